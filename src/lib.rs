@@ -2,6 +2,8 @@
 
 mod error;
 pub mod limits;
+mod number;
 mod parallel;
+mod xpath;
 
 pub use error::{Error, ErrorKind, Location, Result};
