@@ -5,5 +5,7 @@ pub mod limits;
 mod number;
 mod parallel;
 mod xpath;
+mod source;
 
 pub use error::{Error, ErrorKind, Location, Result};
+pub use source::Input;
