@@ -6,6 +6,8 @@ mod number;
 mod parallel;
 mod xpath;
 mod source;
+mod staging;
 
 pub use error::{Error, ErrorKind, Location, Result};
 pub use source::Input;
+pub use staging::{Staged, remove_unfinished};
