@@ -17,6 +17,9 @@ pub const ATTRIBUTES: usize = 100_000;
 /// Bytes that one entity reference expands to.
 pub const ENTITY_BYTES: usize = 1 << 20;
 
+/// Entities within entities.
+pub const ENTITY_DEPTH: usize = 100;
+
 /// How many times larger entities and attribute defaults may make any stretch of the input.
 pub const EXPANSION_RATIO: usize = 100;
 
