@@ -99,9 +99,8 @@ fn within_characters(view: &[u8], start: usize) -> Option<usize> {
         _ => true,
     };
     let cuts = (start + 1..=view.len().saturating_sub(MARGIN)).rev();
-    let is_boundary = |&at: &usize| !matches!(view[at], 0x80..0xC0);
-    let mut fallback = cuts.clone().filter(is_boundary).chain(cuts.clone());
-    cuts.clone().find(is_safe).or_else(|| fallback.next())
+    // Only invalid bytes leave no safe cut among so many.
+    cuts.clone().find(is_safe).or(cuts.clone().nth(2 * MARGIN))
 }
 
 /// The end of the last element to end in `view`: all that is of use while an input is stalled.
