@@ -14,6 +14,7 @@ mod dtd;
 mod expand;
 mod fault;
 mod feed;
+mod input;
 mod markup;
 mod notes;
 mod pieces;

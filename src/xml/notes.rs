@@ -26,8 +26,8 @@ impl Note {
         match self {
             Self::SeveralRoots => (
                 "found",
-                "further root element, a child of the document node",
-                "further root elements, all children of the document node",
+                "root element, a child of the document node",
+                "root elements, all children of the document node",
             ),
             Self::UndeclaredPrefix => {
                 ("passed over", "undeclared namespace prefix", "undeclared namespace prefixes")

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::chunk::Stretch;
 use super::cursor::Extent;
 use super::dtd::Dtd;
-use super::expand::Expander;
+use super::expand::{Expander, too_much_expansion};
 use super::markup::{CDATA_END, CDATA_START, Context, Kind, Tag};
 use super::rewrite::{Rewrite, Site, Sites};
 use super::survey::{Survey, Traits};
@@ -131,7 +131,7 @@ impl Walk {
     fn fill(&mut self, out: &mut Rewrite, found: &mut Findings) -> Option<usize> {
         loop {
             let dtd = self.stretch.dtd(self.prologs).clone();
-            let mut expander = Expander::new(&dtd, self.stretch.options.strict);
+            let mut expander = Expander::new(&dtd, self.stretch.options.strict, self.allowance);
             let (prologs, cut) = (self.prologs, self.fill_document(&mut expander, out, found));
             self.allowance = self.allowance.saturating_sub(expander.effort());
             found.traits.include(expander.traits);
@@ -189,14 +189,6 @@ impl Walk {
             }
         }
     }
-}
-
-fn too_much_expansion(at: usize) -> Fault {
-    let cause = format!(
-        "entities and attribute defaults make the text here more than {EXPANSION_RATIO} times \
-         larger, which is the limit"
-    );
-    Fault::new(at, cause).limit()
 }
 
 impl Iterator for Pieces {

@@ -55,8 +55,11 @@ impl Sites {
             let suspect = suspects.get(self.suspect).copied().filter(|&at| at < text.len());
             let clear = self.at..suspect.unwrap_or(text.len());
             if dtd.has_attribute_rules() {
+                let has_rules = |&at: &usize| {
+                    dtd.may_have_rules(text, at) && dtd.attribute_rules(text, at).is_some()
+                };
                 let mut starts = memchr_iter(b'<', &text[clear.clone()]).map(|at| self.at + at);
-                if let Some(start) = starts.find(|&at| dtd.attribute_rules(text, at).is_some()) {
+                if let Some(start) = starts.find(has_rules) {
                     return Some(Site::Tag(Tag::at(text, start)));
                 }
             }
@@ -88,6 +91,9 @@ impl<'a> Rewrite<'a> {
     }
 
     pub(super) fn copy_to(&mut self, end: usize) {
+        if self.text.is_empty() {
+            self.text.reserve(self.source.len() - self.copied);
+        }
         self.text.push_str(&self.source[self.copied..end]);
         self.copied = end;
     }

@@ -71,11 +71,11 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn at_name(&self) -> bool {
-        self.rest().starts_with(|c: char| c.is_xml_name_start())
+        self.rest().starts_with(|c: char| c.is_ascii_alphabetic() || c.is_xml_name_start())
     }
 
     pub(super) fn name_token(&mut self) -> &'a str {
-        self.take_while(|c| c.is_xml_name())
+        self.take_while(|c| c.is_ascii_alphanumeric() || c.is_xml_name())
     }
 
     pub(super) fn name(&mut self) -> Result<&'a str, Fault> {

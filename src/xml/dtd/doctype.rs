@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{self, Place};
-use super::parser::{Parser, Source, load};
+use super::parser::{Parser, Source};
 use super::{Dtd, grammar};
 use crate::error::{Error, Result};
 use crate::xml::scanner::Scanner;
@@ -140,7 +140,7 @@ impl Dtds {
         };
         let bytes = match &self.last_external {
             Some((last, _)) if last.path == path => last.bytes.clone(),
-            _ => load(&path)?.into(),
+            _ => files::load(&path)?.into(),
         };
         Ok(Some(External { path, bytes, place: Some(place) }))
     }

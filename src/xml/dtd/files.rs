@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
 
+use crate::error::ErrorKind;
 use crate::limits::MARKUP_BYTES;
 use crate::xml::Fault;
 use crate::xml::declaration::{Declaration, sniff};
@@ -22,7 +23,7 @@ pub(super) fn why_unread(part: &str) -> String {
     )
 }
 
-/// A file or folder, and the folder that nothing it names may leave.
+/// Where names of files lead from, and the folder that they may not leave.
 #[derive(Clone, PartialEq)]
 pub(super) struct Place {
     root: PathBuf,
@@ -53,6 +54,12 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MARKUP_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Like [`read`], for a file that a document names.
+pub(super) fn load(path: &Path) -> Result<Vec<u8>, Fault> {
+    let unreadable = |error| Fault::new(0, format_args!("{}: {error}", path.display()));
+    read(path).map_err(|error| Fault { kind: ErrorKind::Io, ..unreadable(error) })
 }
 
 /// The text of a DTD file after its declaration, with line breaks normalised.

@@ -20,7 +20,7 @@ pub(super) struct Dtd {
     elements: HashMap<Box<[u8]>, Rules>,
     /// A bit for the first byte of each element whose rules change anything, to spare most tags
     /// a look-up.
-    initials: u128,
+    initials: u64,
     /// The element and attribute names that are declared as IDs.
     pub(super) ids: Vec<(String, String)>,
     /// The first part that was not read.
@@ -87,10 +87,14 @@ impl Dtd {
         self.initials != 0
     }
 
-    /// The rules that may change the tag whose `<` is at `start`.
+    /// A quick test that every tag with [`attribute_rules`](Self::attribute_rules) passes.
     #[inline]
+    pub(super) fn may_have_rules(&self, text: &[u8], start: usize) -> bool {
+        text.get(start + 1).is_some_and(|&first| self.initials & initial(first) != 0)
+    }
+
+    /// The rules that may change the tag whose `<` is at `start`.
     pub(super) fn attribute_rules(&self, text: &[u8], start: usize) -> Option<&Rules> {
-        text.get(start + 1).filter(|&&first| self.initials & initial(first) != 0)?;
         self.elements.get(&text[tag_name(text, start)]).filter(|rules| rules.has_effect)
     }
 
@@ -127,6 +131,7 @@ impl Dtd {
     }
 }
 
-fn initial(byte: u8) -> u128 {
-    1 << byte.min(127)
+/// Letters get a bit each; the `/` of an end tag gets none of theirs.
+fn initial(byte: u8) -> u64 {
+    1 << (byte.clamp(b'@', 0x7F) - b'@')
 }

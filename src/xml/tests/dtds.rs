@@ -58,7 +58,7 @@ fn misused_entities_and_malformed_dtds_are_refused() {
         ("<!ENTITY % p '&#37;p;'>%p;", "<r/>", "refers to itself"),
         ("<!ENTITY e>", "<r/>", "expected whitespace"),
         ("<!-- a -- b -->", "<r/>", "-- is not allowed"),
-        ("junk", "<r/>", "expected a declaration"),
+        ("<junk>", "<r/>", "expected a declaration"),
     ] {
         assert_refused(read(with_subset(subset, body), XmlOptions::default()), words);
     }
@@ -72,6 +72,7 @@ fn a_malformed_element_or_attribute_list_is_passed_over() {
     assert_eq!(outcome.text, r#"<r z="1"/>"#);
     assert_eq!(outcome.notes.sentences(), ["passed over 2 malformed DTD declarations"]);
     assert_refused(read(with_subset(subset, "<r/>"), strict()), "in.xml:2:1");
+    assert_eq!(text(with_subset("<!ELEMENT r ANY>\n>", "<r/>")), "<r/>");
 }
 
 #[test]
@@ -85,6 +86,7 @@ fn runaway_expansion_is_refused() {
     for xml in [
         with_subset(&tower("", "&", "ha", 12, 10), "<r>&e12;</r>"),
         with_subset(&tower("", "&", "", 12, 10), "<r a='&e12;'/>"),
+        with_subset(&tower("", "&", "", 5, 10), &format!("<r a='{}'/>", "&e5;".repeat(1000))),
         with_subset(&tower("", "&", "x", 5000, 1), "<r>&e5000;</r>"),
         with_subset(&(tower("%", "&#37;", "", 12, 10) + "%e12;"), "<r/>"),
         with_subset(&format!("<!ENTITY e '{large}'>"), &"<r>&e;</r>".repeat(1000)),

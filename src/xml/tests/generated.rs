@@ -24,9 +24,8 @@ const ENCODINGS: [(&str, &str); 8] = [
 fn words(rng: &mut Rng, letters: &str, more: &[&str]) -> String {
     let common = ["a", "bc ", "\n", "\r\n", "-x", "?!", "] ", letters, letters];
     let count = if rng.u8(..8) == 0 { rng.usize(..60) } else { rng.usize(..5) };
-    (0..count)
-        .map(|_| *rng.choice([&common[..], more].concat().iter().collect::<Vec<_>>()).unwrap())
-        .collect()
+    let choices = [&common[..], more].concat();
+    (0..count).map(|_| choices[rng.usize(..choices.len())]).collect()
 }
 
 fn element(rng: &mut Rng, letters: &str, depth: usize) -> String {
@@ -60,7 +59,8 @@ fn element(rng: &mut Rng, letters: &str, depth: usize) -> String {
 /// Each node's depth, kind, text and attributes.
 fn outline(xml: &str) -> Vec<String> {
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-    let document = Document::parse_with_options(xml, options).unwrap();
+    let xml = xml.replace("\r\n", "\n");
+    let document = Document::parse_with_options(&xml, options).unwrap();
     let describe = |node: roxmltree::Node| {
         let values: Vec<_> = node.attributes().map(|a| (a.name(), a.value())).collect();
         let text = node.pi().and_then(|pi| pi.value).or(node.text());
@@ -79,9 +79,7 @@ fn pieces_hold_the_same_tree_and_restore_the_same_bytes() {
         let options = XmlOptions { recover: rng.bool(), ..pages_of(rng.usize(16..200)) };
         let outcome = read(declared(label, &body), options).unwrap();
         assert_eq!(outcome.notes, Notes::default(), "seed {seed}");
-        // roxmltree keeps a line break's carriage return when a reference follows in the text.
-        let normal = |xml: &str| outline(&xml.replace("\r\n", "\n"));
-        assert_eq!(normal(&outcome.text), normal(&body), "seed {seed}");
+        assert_eq!(outline(&outcome.text), outline(&body), "seed {seed}");
         for piece in &outcome.pieces {
             let mut tokens = xmlparser::Tokenizer::from_fragment(&piece.text, 0..piece.text.len());
             assert!(tokens.all(|token| token.is_ok()), "seed {seed}: {}", piece.text);

@@ -1,7 +1,8 @@
 //! Reading a run of declarations, with its parameter entities and conditional sections.
 
+mod inclusion;
+
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,8 +10,7 @@ use foldhash::HashMap;
 use super::files::{self, Place};
 use super::grammar::{self, AttributeDefinition, Definition, EntityDeclaration};
 use super::{Attribute, AttributeKind, Dtd, Entity};
-use crate::error::ErrorKind;
-use crate::limits::{ENTITY_DEPTH, MARKUP_BYTES};
+use crate::limits::MARKUP_BYTES;
 use crate::xml::Fault;
 use crate::xml::expand::Expander;
 use crate::xml::scanner::{Reference, Scanner};
@@ -135,8 +135,9 @@ impl Parser {
                 Ok((element, attributes)) => return self.attribute_list(element, &attributes),
                 Err(fault) => fault,
             }
-        } else if self.dtd.malformed > 0 && !scanner.rest().starts_with(['<', ']']) {
-            // A declaration that lost its end often leaves it further on.
+        } else if !self.strict && !scanner.rest().starts_with(['<', ']']) {
+            // A stray part of a malformed declaration, which may have been counted already.
+            self.dtd.malformed = self.dtd.malformed.max(1);
             skip_debris(scanner);
             return Ok(());
         } else {
@@ -225,7 +226,7 @@ impl Parser {
             if self.is_in_doubt() {
                 break;
             }
-            let mut expander = Expander::new(&self.dtd, self.strict);
+            let mut expander = Expander::new(&self.dtd, self.strict, MARKUP_BYTES);
             let (literal, start) = default.unwrap_or_default();
             let value = expander
                 .default_value(&self.with_line_feeds(literal), kind != AttributeKind::Text)
@@ -256,139 +257,6 @@ impl Parser {
         }
     }
 
-    /// Copies text through `terminator`, with the parameter entities outside literals expanded,
-    /// and tells whether all of them are known. It stops early at another declaration.
-    fn flatten(
-        &mut self,
-        scanner: &mut Scanner,
-        source: &Source,
-        terminator: Option<char>,
-        out: &mut String,
-    ) -> Result<bool, Fault> {
-        let mut is_known = true;
-        while let Some(next) = scanner.rest().chars().next() {
-            let start = *scanner;
-            if next == '%' && Scanner::new(scanner.rest(), 1).at_name() {
-                out.push(' ');
-                let nested = self.parameter(scanner, source, |parser, text, source| {
-                    parser.flatten(&mut Scanner::new(text, 0), source, None, out)
-                });
-                is_known &= nested? == Some(true);
-                out.push(' ');
-                continue;
-            } else if next == '<' && terminator.is_some() {
-                break;
-            } else if scanner.at_literal() {
-                scanner.literal()?;
-            } else {
-                scanner.at += next.len_utf8();
-            }
-            out.push_str(&start.rest()[..scanner.at - start.at]);
-            if Some(next) == terminator {
-                break;
-            }
-        }
-        Ok(is_known)
-    }
-
-    /// Gives `read` the text of the parameter entity whose `%` is next, if that can be had.
-    fn parameter<T>(
-        &mut self,
-        scanner: &mut Scanner,
-        source: &Source,
-        read: impl FnOnce(&mut Self, &str, &Source) -> Result<T, Fault>,
-    ) -> Result<Option<T>, Fault> {
-        let at = scanner.at;
-        scanner.at += 1;
-        let name = scanner.name()?;
-        scanner.expect(";")?;
-        self.has_references = true;
-        let reference = format!("%{name};");
-        let result = match self.parameters.get(name).cloned() {
-            Some(Parameter::Internal(text)) => {
-                self.nested(reference, &text, |parser| read(parser, &text, source)).map(Some)
-            }
-            Some(Parameter::External(id, place)) => self.system(&id, place.as_ref(), read),
-            None if self.standalone && !source.is_external => {
-                Err(Fault::new(at, format_args!("the entity {reference} is not declared")))
-            }
-            None => {
-                self.dtd.unread.get_or_insert(reference);
-                Ok(None)
-            }
-        };
-        result.map_err(|fault| fault.moved_to(at))
-    }
-
-    /// Gives `read` the text of the file that `id` names, if that may be read.
-    fn system<T>(
-        &mut self,
-        id: &str,
-        place: Option<&Place>,
-        read: impl FnOnce(&mut Self, &str, &Source) -> Result<T, Fault>,
-    ) -> Result<Option<T>, Fault> {
-        let Some((path, place)) = place.and_then(|place| place.resolve(id)) else {
-            self.dtd.unread.get_or_insert_with(|| id.to_owned());
-            return Ok(None);
-        };
-        self.file(&path, &load(&path)?, Some(place), read).map(Some)
-    }
-
-    /// Reads an external subset.
-    pub(super) fn external(
-        &mut self,
-        path: &Path,
-        bytes: &[u8],
-        place: Option<Place>,
-    ) -> Result<(), Fault> {
-        self.file(path, bytes, place, |parser, text, source| {
-            parser.subset(&mut Scanner::new(text, 0), source)
-        })
-    }
-
-    fn file<T>(
-        &mut self,
-        path: &Path,
-        bytes: &[u8],
-        place: Option<Place>,
-        read: impl FnOnce(&mut Self, &str, &Source) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        /// What opening a file costs, as bytes read.
-        const OPENING: usize = 1024;
-        self.spend(OPENING, 0)?;
-        let name = path.display();
-        let text = files::decode(bytes, self.strict, &mut self.dtd.traits);
-        let text = text.map_err(|fault| fault.within(&name))?;
-        let source = Source { is_external: true, place };
-        let result = self.nested(name.to_string(), &text, |parser| read(parser, &text, &source));
-        result.map_err(|fault| {
-            let line =
-                1 + bytecount::count(&text.as_bytes()[..fault.offset.min(text.len())], b'\n');
-            fault.within(format_args!("{name}, line {line}"))
-        })
-    }
-
-    fn nested<T>(
-        &mut self,
-        name: String,
-        text: &str,
-        read: impl FnOnce(&mut Self) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        if self.active.contains(&name) {
-            return Err(Fault::new(0, format_args!("{name} refers to itself")));
-        } else if self.active.len() == ENTITY_DEPTH {
-            let cause = format!("{name} is nested past the limit of {ENTITY_DEPTH}");
-            return Err(Fault::new(0, cause).limit());
-        }
-        /// What following a reference costs, as bytes read.
-        const FOLLOWING: usize = 16;
-        self.spend(FOLLOWING + text.len(), 0)?;
-        self.active.push(name);
-        let result = read(self);
-        self.active.pop();
-        result
-    }
-
     fn spend(&mut self, bytes_read: usize, at: usize) -> Result<(), Fault> {
         self.spent += bytes_read;
         if self.spent > READS_PER_BYTE * MARKUP_BYTES {
@@ -397,11 +265,6 @@ impl Parser {
         }
         Ok(())
     }
-}
-
-pub(super) fn load(path: &Path) -> Result<Vec<u8>, Fault> {
-    let unreadable = |error| Fault::new(0, format_args!("{}: {error}", path.display()));
-    files::read(path).map_err(|error| Fault { kind: ErrorKind::Io, ..unreadable(error) })
 }
 
 /// Passes what is left of a malformed declaration.

@@ -1,15 +1,15 @@
 //! Expanding entities and applying attribute declarations.
 
-use std::borrow::Cow;
-use std::ops::Range;
+mod attributes;
 
-use super::dtd::{Dtd, Entity, Rules};
-use super::markup::{self, Context, Kind, Section, Shape, Tag, gaps, is_space, tag_name, tags};
+use std::borrow::Cow;
+
+use super::dtd::{Dtd, Entity};
+use super::markup::{self, Context, Kind, Section, Shape, gaps, is_space, tags};
 use super::rewrite::{Rewrite, Site, Sites};
-use super::scanner::{Reference, Scanner};
 use super::survey::{Survey, Traits};
 use super::{Fault, Note, Notes};
-use crate::limits::{ENTITY_BYTES, ENTITY_DEPTH, MARKUP_BYTES};
+use crate::limits::{ENTITY_BYTES, ENTITY_DEPTH, EXPANSION_RATIO};
 
 /// Bytes of replacement text read that count as one byte made, so that entities which expand to
 /// nothing are limited too.
@@ -24,6 +24,8 @@ pub(super) struct Expander<'a> {
     /// Bytes of replacement text read in all, and before the outermost reference.
     read: usize,
     read_before: usize,
+    /// The [`effort`](Self::effort) that may be spent.
+    allowance: usize,
     /// Where the last reference expanded, if to something that may stand outside an element.
     pub(super) mark: Option<usize>,
     pub(super) traits: Traits,
@@ -31,9 +33,9 @@ pub(super) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(super) fn new(dtd: &'a Dtd, strict: bool) -> Self {
+    pub(super) fn new(dtd: &'a Dtd, strict: bool, allowance: usize) -> Self {
         let (active, read, read_before, mark, traits, notes) = Default::default();
-        Self { dtd, strict, active, read, read_before, mark, traits, notes }
+        Self { dtd, strict, active, read, read_before, allowance, mark, traits, notes }
     }
 
     /// The work done so far, in the same measure as bytes made.
@@ -99,6 +101,8 @@ impl<'a> Expander<'a> {
         self.read += text.len() + name.len();
         if text.len().max((self.read - self.read_before) / READS_PER_BYTE) > ENTITY_BYTES {
             return Err(too_large());
+        } else if self.effort() > self.allowance {
+            return Err(too_much_expansion(at));
         } else if is_plain && (in_content || !text.contains(['"', '\'', '\t', '\n'])) {
             return Ok(text.into());
         } else if self.active.contains(&name) {
@@ -141,120 +145,14 @@ impl<'a> Expander<'a> {
         out.copy_to(text.len());
         Ok(out.text)
     }
-
-    /// The changes that a tag needs. A malformed one may get none: the tokenizer refuses it.
-    fn tag_edits(
-        &mut self,
-        source: &str,
-        tag: Tag,
-    ) -> Result<Vec<(Range<usize>, Cow<'a, str>)>, Fault> {
-        let rules = self.dtd.attribute_rules(source.as_bytes(), tag.start);
-        let (mut edits, mut written, mut size) = (Vec::new(), Vec::new(), 0);
-        let mut end = tag_name(source.as_bytes(), tag.start).end;
-        while let Some((name, value)) = next_attribute(&source[..tag.end], end) {
-            end = value.end + 1;
-            let rule = rules.and_then(|rules| rules.declared.get(name));
-            written.extend(rule.and_then(|rule| rule.default));
-            let (text, is_tokens) = (&source[value.clone()], rule.is_some_and(|r| r.is_tokens));
-            if text.bytes().any(|byte| byte == b'&' || is_tokens && is_space(byte)) {
-                let expanded = self.value(text, false).map_err(|fault| fault.after(value.start))?;
-                let normal = if is_tokens { collapse(&expanded) } else { expanded };
-                size += normal.len();
-                edits.extend((normal != text).then_some((value, normal.into())));
-            }
-            if size > MARKUP_BYTES {
-                let cause = format!("this tag expands past the limit of {MARKUP_BYTES} bytes");
-                return Err(Fault::new(tag.start, cause).limit());
-            }
-        }
-        if let Some(Rules { defaults, .. }) = rules.filter(|_| tag.shape != Shape::Unfinished) {
-            written.sort_unstable();
-            let absent = (0..defaults.len()).filter(|index| written.binary_search(index).is_err());
-            edits.extend(absent.map(|index| (end..end, defaults[index].as_str().into())));
-        }
-        Ok(edits)
-    }
-
-    /// A default value as it would be written in a tag.
-    pub(super) fn default_value(&mut self, text: &str, is_tokens: bool) -> Result<String, Fault> {
-        let value = self.value(text, true)?;
-        Ok(if is_tokens { collapse(&value) } else { value })
-    }
-
-    /// An attribute value with its entities expanded. One that comes `from_dtd` is also made fit
-    /// to stand between any quotes. It stops once it is too large.
-    fn value(&mut self, text: &str, from_dtd: bool) -> Result<String, Fault> {
-        let limit = if self.active.is_empty() { MARKUP_BYTES } else { ENTITY_BYTES };
-        let is_special = |c| c == '&' || from_dtd && "<\"'\t\n\r".contains(c);
-        let (mut scanner, mut out) = (Scanner::new(text, 0), String::new());
-        while out.len() <= limit {
-            out.push_str(scanner.take_while(|c| !is_special(c)));
-            let at = scanner.at;
-            let escaped = match scanner.rest().bytes().next() {
-                None => break,
-                Some(b'<') => return Err(Fault::new(at, "< is not allowed in an attribute value")),
-                Some(b'"') => "&quot;",
-                Some(b'\'') => "&apos;",
-                Some(b'&') => {
-                    let reference = scanner.reference()?;
-                    self.push_reference(reference, &text[at..scanner.at], at, &mut out)?;
-                    continue;
-                }
-                Some(_) => " ",
-            };
-            out.push_str(escaped);
-            scanner.at += 1;
-        }
-        Ok(out)
-    }
-
-    fn push_reference(
-        &mut self,
-        reference: Reference,
-        written: &str,
-        at: usize,
-        value: &mut String,
-    ) -> Result<(), Fault> {
-        match reference {
-            Reference::Predefined => value.push_str(written),
-            Reference::Character(code) => {
-                self.traits.referenced(code, at, self.strict)?;
-                value.push_str(written);
-            }
-            Reference::Entity(name) => {
-                // It must not join a line feed that follows.
-                if value.ends_with('\r') {
-                    value.replace_range(value.len() - 1.., " ");
-                }
-                value.push_str(&self.entity(name, at, false, |this, text| this.value(text, true))?);
-            }
-        }
-        Ok(())
-    }
 }
 
-/// The name and the range of the value of the first attribute from `from` on.
-fn next_attribute(tag: &str, from: usize) -> Option<(&str, Range<usize>)> {
-    let rest = &tag.as_bytes()[from..];
-    let quote = rest.iter().position(|byte| matches!(byte, b'"' | b'\''))?;
-    let length = memchr::memchr(rest[quote], &rest[quote + 1..])?;
-    let name = tag[from..from + quote].trim_ascii().trim_end_matches('=').trim_ascii_end();
-    Some((name, from + quote + 1..from + quote + 1 + length))
-}
-
-/// A value with single spaces between its tokens and none around them.
-fn collapse(value: &str) -> String {
-    let (mut scanner, mut spaced) = (Scanner::new(value, 0), String::new());
-    loop {
-        spaced.push_str(scanner.take_while(|c| c != '&'));
-        let at = scanner.at;
-        if at == value.len() {
-            let tokens = spaced.split([' ', '\t', '\n', '\r']).filter(|token| !token.is_empty());
-            return tokens.collect::<Vec<_>>().join(" ");
-        }
-        let is_space = scanner.reference().is_ok_and(|found| found == Reference::Character(0x20));
-        spaced.push_str(if is_space { " " } else { &value[at..scanner.at] });
-    }
+pub(super) fn too_much_expansion(at: usize) -> Fault {
+    let cause = format!(
+        "entities and attribute defaults make the text here more than {EXPANSION_RATIO} times \
+         larger, which is the limit"
+    );
+    Fault::new(at, cause).limit()
 }
 
 /// Whether all markup in `text` is whole, and it closes just the elements that it opens.
