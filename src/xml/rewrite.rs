@@ -91,9 +91,6 @@ impl<'a> Rewrite<'a> {
     }
 
     pub(super) fn copy_to(&mut self, end: usize) {
-        if self.text.is_empty() {
-            self.text.reserve(self.source.len() - self.copied);
-        }
         self.text.push_str(&self.source[self.copied..end]);
         self.copied = end;
     }
