@@ -13,8 +13,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// let error = pdom::Document::open("absent.pdom").unwrap_err();
 /// assert_eq!(error.kind(), pdom::ErrorKind::Io);
 /// ```
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,

@@ -121,7 +121,7 @@ fn head_start(bytes: Bytes, plan: Plan, waiting: impl Fn() -> bool) -> Bytes {
             held += piece.len();
             parts.push(Ok(Box::new(Cursor::new(piece.clone()))));
         } else {
-            file = file.or_else(|| tempfile::tempfile().ok());
+            file = file.or_else(|| crate::spill::file().ok());
             // A full disk only ends the head start.
             if file.as_ref().is_none_or(|mut file| file.write_all(&piece).is_err()) {
                 break;

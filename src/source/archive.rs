@@ -21,7 +21,7 @@ type Source = BufReader<Stored<File>>;
 
 /// Copies an archive that cannot be read out of order to an anonymous file.
 pub(super) fn spool(mut bytes: Bytes) -> Result<Stored<File>> {
-    let mut file = tempfile::tempfile()?;
+    let mut file = crate::spill::file()?;
     io::copy(&mut BufReader::with_capacity(PIECE_BYTES, &mut bytes), &mut file)?;
     Ok(Stored::new(file, None, Default::default()))
 }

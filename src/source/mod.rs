@@ -179,9 +179,9 @@ mod tests {
     fn what_is_not_xml_is_named() {
         let message = |bytes| unpack(bytes).unwrap_err().to_string();
         assert!(message(gzip(&tar_header("a.xml"))).starts_with("test: this is a tar archive"));
-        let file = tempfile::NamedTempFile::new().unwrap();
-        drop(redb::Database::create(file.path()).unwrap());
-        assert!(message(std::fs::read(file).unwrap()).starts_with("test: this is a pdom store"));
+        assert!(
+            message(crate::format::signature().to_vec()).starts_with("test: this is a pdom store")
+        );
     }
 
     #[test]

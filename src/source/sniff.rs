@@ -44,7 +44,7 @@ impl Format {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..] => Self::Zip,
             [b'7', b'z', 0xbc, 0xaf, 0x27, 0x1c, ..] => Self::SevenZ,
-            [b'r', b'e', b'd', b'b', 0x1a, b'\n', 0xa9, b'\r', b'\n', ..] => Self::Store,
+            _ if crate::format::has_magic(head) => Self::Store,
             _ if is_lzma(head) => Self::Lzma,
             _ if head.get(TAR_MAGIC_AT..HEAD_BYTES)? == TAR_MAGIC => Self::Tar,
             _ => Self::Plain,

@@ -1,0 +1,74 @@
+//! Telling the user which name in an expression the document does not have.
+
+use super::plan::automaton::PathSet;
+use super::plan::step::Move;
+use super::plan::term::Program;
+use super::plan::trace::{Stop, Tracer};
+use super::syntax::Axis;
+use crate::dom::test::Names;
+use crate::format::paths::{PathId, PathInfo, PathTable};
+use crate::format::shape::split_name;
+
+/// Names less alike than this are no help.
+const LEAST_LIKENESS: f64 = 0.5;
+
+/// A sentence for each step that can match nothing because of its name.
+pub(crate) fn missing_names(
+    program: &Program,
+    table: &PathTable,
+    current: &PathSet,
+) -> Vec<String> {
+    let mut hints = Vec::new();
+    let mut visit = |stop: Stop<'_>| {
+        let to = &stop.steps[0].to;
+        if let Names::Exactly(_, name) = &to.test.names
+            && stop.to.ids.is_empty()
+            && !stop.from.ids.is_empty()
+            && to.axis != Axis::Itself
+        {
+            let hint = hint(table, stop.from, to, name);
+            hints.extend((!hints.contains(&hint)).then_some(hint));
+        }
+    };
+    Tracer { table, current, visit: &mut visit }.term(&program.term, current, 0);
+    hints
+}
+
+fn hint(table: &PathTable, from: &PathSet, to: &Move, name: &str) -> String {
+    let is_attribute = to.axis == Axis::Attribute;
+    let is_near = |path: &PathInfo| {
+        !matches!(to.axis, Axis::Child | Axis::Attribute) || from.contains(path.parent)
+    };
+    let place = match &from.ids[..] {
+        [PathId::DOCUMENT] if to.axis == Axis::Child => "at the top of the document".into(),
+        [only] if *only != PathId::DOCUMENT && to.axis.stays_inside() => {
+            format!("under {}", table.display(*only))
+        }
+        [first, ..] if from.ids.len() > 1 => format!("under {} or the like", table.display(*first)),
+        _ => "in the document".into(),
+    };
+    let written =
+        |name: &str, is_attribute| format!("{}{name}", if is_attribute { "@" } else { "" });
+    let likeness = |path: &PathInfo| {
+        let local = |name| split_name(name).1.to_lowercase();
+        strsim::normalized_damerau_levenshtein(&local(name), &local(&path.name))
+            - 0.01 * f64::from(path.is_attribute != is_attribute)
+    };
+    let is_other = |path: &PathInfo| path.name != name || path.is_attribute != is_attribute;
+    let near = table
+        .iter()
+        .skip(1)
+        .filter(|(_, path)| is_near(path) && is_other(path))
+        .map(|(_, path)| (likeness(path), path));
+    let nearest =
+        near.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(likeness, _)| *likeness >= LEAST_LIKENESS);
+    let elsewhere = table.iter().skip(1).find(|(_, path)| !is_other(path));
+    let suggestion = match (nearest, elsewhere) {
+        (Some((likeness, path)), _) if likeness > 0.9 || elsewhere.is_none() => {
+            format!("; did you mean `{}`?", written(&path.name, path.is_attribute))
+        }
+        (_, Some((id, _))) => format!("; there is one at {}", table.display(id)),
+        _ => String::new(),
+    };
+    format!("no `{}` {place}{suggestion}", written(name, is_attribute))
+}
