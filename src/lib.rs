@@ -41,6 +41,7 @@ mod staging;
 mod store;
 mod stream;
 mod temporary;
+mod verify;
 mod xml;
 mod xpath;
 

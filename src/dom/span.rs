@@ -83,10 +83,9 @@ impl Tree {
         let Some(stored) = self.stored().filter(|_| offset < self.catalog.source_bytes()) else {
             return Ok(None);
         };
-        let (number, entry) = stored.directory.page_at(offset)?;
+        let (number, page_start) = stored.directory.page_at(offset)?;
         let page = self.page(number)?;
-        let offset =
-            offset.saturating_sub(entry.source_start).saturating_add(page.frame.source_start);
+        let offset = offset.saturating_sub(page_start).saturating_add(page.frame.source_start);
         let (layout, mut tokens) = (self.layout(&page)?, 0..page.tokens.len() as u32);
         while !tokens.is_empty() {
             let middle = tokens.start + tokens.len() as u32 / 2;

@@ -149,7 +149,8 @@ impl Tree {
     }
 
     fn read(&self, stored: &Stored, number: u32) -> Result<Page> {
-        Page::read(number, stored.directory.entry(number)?.extent, stored.log.clone())
+        let (leaf, child) = stored.directory.leaf_over(number)?;
+        Page::read(number, leaf.branch.children[child].extent, stored.log.clone())
     }
 
     /// A page for one pass over many, which would only push others out of the cache.

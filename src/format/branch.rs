@@ -42,6 +42,13 @@ pub(crate) struct Branch {
 }
 
 impl Branch {
+    /// What the branch above says of this one, which is at `extent`.
+    pub fn as_child(&self, extent: Extent) -> Child {
+        let source_start = self.children.first().map_or(0, |first| first.source_start);
+        let least_depth = self.children.iter().map(|child| child.least_depth).min().unwrap_or(0);
+        Child { extent, source_start, least_depth }
+    }
+
     /// The positions in `tallies` of one path's.
     pub fn tallies_of(&self, path: PathId) -> std::ops::Range<usize> {
         let start = self.tallies.partition_point(|tally| tally.path < path);

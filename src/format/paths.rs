@@ -52,7 +52,7 @@ impl Traits {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PathInfo {
     pub parent: PathId,
     /// As written.

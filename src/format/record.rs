@@ -6,7 +6,7 @@ use super::id::NodeId;
 use super::paths::PathId;
 
 /// Where a page stands in the document. Only this part depends on earlier pages.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Frame {
     /// Which input the page is from, and the bytes of it that the page covers.
     pub input: u32,

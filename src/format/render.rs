@@ -47,14 +47,23 @@ impl Page {
         Ok(())
     }
 
+    /// The whole page as normalised XML.
+    pub fn text(&self) -> Result<String> {
+        let mut text = String::with_capacity(self.weight.min(self.frame.source_len as usize));
+        self.render(0..self.tokens.len() as u32, &mut text).map(|()| text)
+    }
+
     /// The bytes of the input that this page covers.
     pub fn source(&self) -> Result<Vec<u8>> {
-        let mut text = String::with_capacity(self.weight.min(self.frame.source_len as usize));
-        self.render(0..self.tokens.len() as u32, &mut text)?;
+        self.source_of(self.text()?)
+    }
+
+    /// The same, given the page's text.
+    pub fn source_of(&self, text: String) -> Result<Vec<u8>> {
         restore(&self.read_origin()?, text)
     }
 
-    pub fn read_origin(&self) -> Result<Origin> {
+    fn read_origin(&self) -> Result<Origin> {
         match self.origin.len {
             0 => Ok(Origin::default()),
             _ => Origin::decode(&codec::unpack(&self.log.read(self.origin)?)?),

@@ -54,12 +54,6 @@ impl Bounds {
         }
         after(self.numbers, earlier.numbers) && after(self.texts, earlier.texts)
     }
-
-    pub fn covers(&self, other: &Self) -> bool {
-        let mut both = *self;
-        both.merge(other);
-        both == *self
-    }
 }
 
 #[inline]

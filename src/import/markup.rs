@@ -86,7 +86,7 @@ impl MarkupReader<'_> {
                 return self.element(tokens.name(1, local)?, tokens);
             }
             Token::ElementEnd { end: ElementEnd::Close(_, local), .. } => {
-                drop(tokens.name(2, local)?)
+                tokens.name(2, local)?;
             }
             Token::Comment { text, .. } => self.hole(tokens.span(text)),
             Token::ProcessingInstruction { target, content, .. } => {

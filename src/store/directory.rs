@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cache::Cache;
 use crate::error::{Error, Result};
-use crate::format::branch::{Branch, Child, FANOUT, FANOUT_BITS, OTHER_PATHS, height};
+use crate::format::branch::{Branch, Child, FANOUT, FANOUT_BITS, OTHER_PATHS, Summary, height};
 use crate::format::paths::PathId;
 use crate::format::value::Bounds;
 use crate::format::{Extent, Log, codec};
@@ -153,32 +153,45 @@ impl Directory {
         Ok(admitted.fold(0, |set, at| set | 1 << branch.tallies[at].child))
     }
 
+    /// The summary of one child of a branch.
+    pub fn summary(&self, branch: &Branch, child: usize) -> Result<Summary> {
+        let bounds = self.bounds(branch)?;
+        let own = branch
+            .tallies
+            .iter()
+            .zip(bounds.iter())
+            .filter(|(tally, _)| usize::from(tally.child) == child);
+        Ok(Summary(own.map(|(tally, bounds)| (tally.path, tally.count, *bounds)).collect()))
+    }
+
     /// Goes down to a page by the child that `choose` picks in each branch.
-    fn descend(&self, choose: impl Fn(&Level) -> usize) -> Result<(u32, Child)> {
+    fn descend(&self, choose: impl Fn(&Level) -> usize) -> Result<(Level, usize)> {
         let mut level = self.top()?;
         loop {
-            let index = choose(&level);
-            let child = *level.branch.children.get(index).ok_or_else(inconsistent)?;
+            let child = Some(choose(&level)).filter(|&child| child < level.branch.children.len());
+            let child = child.ok_or_else(inconsistent)?;
             if level.is_leaf() {
-                return Ok((level.pages_of(index).start, child));
+                return Ok((level, child));
             }
-            level = self.below(&level, index)?;
+            level = self.below(&level, child)?;
         }
     }
 
-    pub fn entry(&self, page: u32) -> Result<Child> {
-        Ok(self.descend(|level| ((page - level.first_page) >> level.shift) as usize)?.1)
+    /// The lowest branch over a page, and which of its children the page is.
+    pub fn leaf_over(&self, page: u32) -> Result<(Level, usize)> {
+        self.descend(|level| ((page - level.first_page) >> level.shift) as usize)
     }
 
-    /// The page that holds a byte of the inputs laid end to end.
-    pub fn page_at(&self, offset: u64) -> Result<(u32, Child)> {
-        self.descend(|level| {
+    /// The page that holds a byte of the inputs laid end to end, and where in them it starts.
+    pub fn page_at(&self, offset: u64) -> Result<(u32, u64)> {
+        let (leaf, child) = self.descend(|level| {
             level
                 .branch
                 .children
                 .partition_point(|child| child.source_start <= offset)
                 .saturating_sub(1)
-        })
+        })?;
+        Ok((leaf.pages_of(child).start, leaf.branch.children[child].source_start))
     }
 
     /// The first page after `page` where fewer than `depth` elements are open.

@@ -42,10 +42,8 @@ impl DirectoryWriter {
         let summary =
             entries.iter().map(|&(tally, bounds)| (tally.path, tally.count, bounds)).collect();
         let (tallies, bounds): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
-        let source_start = children.first().map_or(0, |first| first.source_start);
-        let least_depth = children.iter().map(|child| child.least_depth).min().unwrap_or(0);
         let branch = Branch { children, tallies, bounds: log.append_value(&bounds)? };
-        Ok((Child { extent: log.append_value(&branch)?, source_start, least_depth }, summary))
+        Ok((branch.as_child(log.append_value(&branch)?), summary))
     }
 
     /// Writes the unfinished branches over `pages` pages, and gives the top one's place.

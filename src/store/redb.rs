@@ -32,7 +32,7 @@ fn builder() -> Builder {
 
 fn convert(error: impl Into<redb::Error>) -> Error {
     match error.into() {
-        redb::Error::Io(error) => io::Error::from(error).into(),
+        redb::Error::Io(error) => error.into(),
         other => Error::damaged(other),
     }
 }

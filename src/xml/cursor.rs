@@ -7,6 +7,7 @@ use super::{Fault, Piece};
 use crate::error::{Error, Location, Result};
 
 /// How far a piece's source moves a [`Cursor`].
+#[derive(Default)]
 pub(super) struct Extent {
     input: Arc<str>,
     starts_input: bool,

@@ -36,6 +36,7 @@ pub(crate) use self::chunks::Chunks;
 pub(crate) use self::cursor::Cursor;
 pub(crate) use self::fault::Fault;
 pub(crate) use self::notes::{Note, Notes};
+use crate::format::escape::is_space;
 use crate::format::origin::Origin;
 
 /// How to read XML.
@@ -89,6 +90,28 @@ pub(crate) struct Piece {
     /// and digits.
     pub(crate) literal: bool,
     extent: cursor::Extent,
+}
+
+impl Piece {
+    /// A piece of text that has been through here before.
+    pub(crate) fn normalised(text: String, source_len: u64) -> Self {
+        Self {
+            has_controls: text
+                .bytes()
+                .fold(false, |found, byte| found | (byte < b' ' && !is_space(byte))),
+            text,
+            origin: Origin::default(),
+            source_len,
+            starts_input: None,
+            ends_input: false,
+            marks: Vec::new(),
+            fault: None,
+            notes: Notes::default(),
+            id_attributes: Vec::new(),
+            literal: false,
+            extent: cursor::Extent::default(),
+        }
+    }
 }
 
 /// What is known of an input at its first piece.

@@ -27,9 +27,11 @@ use crate::format::catalog::Catalog;
 pub struct XPath {
     parsed: Arc<(String, Expr)>,
     bindings: Bindings,
-    /// The program for the catalog that it last ran on.
-    compiled: Arc<Mutex<Option<(Weak<Catalog>, Arc<Program>)>>>,
+    compiled: Arc<Mutex<Option<Compiled>>>,
 }
+
+/// The catalog that an expression last ran on, and its program for that.
+type Compiled = (Weak<Catalog>, Arc<Program>);
 
 /// The value of a variable: a string, a number or a boolean.
 #[derive(Clone, Debug, PartialEq)]
