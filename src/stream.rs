@@ -204,7 +204,7 @@ pub struct Records {
     expression: XPath,
     selector: Arc<Selector>,
     batches: Batches,
-    current: Option<(Document, std::vec::IntoIter<NodeId>)>,
+    current: Option<(Document, std::vec::IntoIter<Range<NodeId>>)>,
 }
 
 impl ImportOptions {
@@ -260,14 +260,16 @@ impl Records {
                     &batch,
                     &Evaluator::new(&batch.document.tree),
                     &mut |record: NodeRef<'_>| {
-                        ids.push(record.id());
+                        ids.push(record.id()..batch.document.tree.end_of(record)?);
                         Ok(())
                     },
                 ))?;
                 self.current = Some((batch.document, ids.into_iter()));
             }
         }
-        Ok(self.current.as_mut().and_then(|(document, ids)| Some(Node::new(document, ids.next()?))))
+        let Some((document, ids)) = &mut self.current else { return Ok(None) };
+        document.record = ids.next();
+        Ok(document.record.as_ref().map(|record| Node::new(document, record.start)))
     }
 
     /// What was passed over or repaired, a sentence each. It is known once the last record is given.

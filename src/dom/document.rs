@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -26,6 +27,8 @@ use crate::store::engine;
 #[derive(Clone)]
 pub struct Document {
     pub(crate) tree: Arc<Tree>,
+    /// While streaming, the ids of the record in hand. Only its ancestors' start tags are known beside it.
+    pub(crate) record: Option<Range<NodeId>>,
 }
 
 /// Settings for opening a store.
@@ -77,7 +80,7 @@ impl OpenOptions {
 
 impl Document {
     pub(crate) fn new(tree: Tree) -> Self {
-        Self { tree: Arc::new(tree) }
+        Self { tree: Arc::new(tree), record: None }
     }
 
     /// Opens a store with the default [`OpenOptions`].

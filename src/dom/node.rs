@@ -9,11 +9,11 @@ use std::ops::Range;
 use super::document::Document;
 use super::iter::{Iter, Nodes};
 use super::test::Test;
-use super::tree::Tree;
+use super::tree::{Tree, outside_window};
 use super::walk::nth;
 use super::walks::{Route, Walk};
 use crate::error::{Flow, Halt, Result};
-use crate::format::id::NodeId;
+use crate::format::id::{NodeId, slot};
 use crate::format::node::{NodeKind, NodeRef};
 use crate::format::shape::{name_key, split_name};
 
@@ -64,6 +64,26 @@ impl<'d> Node<'d> {
     #[inline]
     pub(crate) fn with<T>(self, visit: impl FnOnce(NodeRef<'_>) -> Result<T>) -> Result<T> {
         self.tree().with_node(self.id, visit)
+    }
+
+    /// This node, unless it is an ancestor of a streamed record, whose content is not in hand.
+    #[inline]
+    pub(crate) fn whole(self) -> Result<Self> {
+        match &self.document.record {
+            Some(record) if self.id < record.start && self.id.slot() <= slot::MARKUP => {
+                Err(outside_window())
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// This node, unless its parent's content is not in hand.
+    #[inline]
+    fn among_siblings(self) -> Result<Self> {
+        match &self.document.record {
+            Some(record) if self.id <= record.start => Err(outside_window()),
+            _ => Ok(self),
+        }
     }
 
     /// The first node of a walk from here.
@@ -124,32 +144,35 @@ impl<'d> Node<'d> {
     #[doc = example!("<a>one<b/></a>", "assert_eq!(doc.root().first_child()?.unwrap().text()?, \"one\");")]
     #[inline]
     pub fn first_child(self) -> Result<Option<Self>> {
-        self.first(|node, visit| self.tree().children(node, &Test::ANY_NODE, visit))
+        self.whole()?.first(|node, visit| self.tree().children(node, &Test::ANY_NODE, visit))
     }
 
     /// The last child of any kind.
     #[doc = example!("<a>one<b/></a>", "assert_eq!(doc.root().last_child()?.unwrap().name()?, \"b\");")]
     pub fn last_child(self) -> Result<Option<Self>> {
-        self.first(|node, visit| self.tree().children_backward(node, &Test::ANY_NODE, visit))
+        self.whole()?
+            .first(|node, visit| self.tree().children_backward(node, &Test::ANY_NODE, visit))
     }
 
     /// The next child of this node's parent.
     #[doc = example!("<a><b/><c/></a>", "assert_eq!(doc.root().child(\"b\")?.unwrap().next_sibling()?, doc.root().child(\"c\")?);")]
     #[inline]
     pub fn next_sibling(self) -> Result<Option<Self>> {
-        self.first(|node, visit| self.tree().following_siblings(node, &Test::ANY_NODE, visit))
+        self.among_siblings()?
+            .first(|node, visit| self.tree().following_siblings(node, &Test::ANY_NODE, visit))
     }
 
     /// The previous child of this node's parent.
     #[doc = example!("<a><b/><c/></a>", "assert_eq!(doc.root().child(\"c\")?.unwrap().prev_sibling()?, doc.root().child(\"b\")?);")]
     pub fn prev_sibling(self) -> Result<Option<Self>> {
-        self.first(|node, visit| self.tree().preceding_siblings(node, &Test::ANY_NODE, visit))
+        self.among_siblings()?
+            .first(|node, visit| self.tree().preceding_siblings(node, &Test::ANY_NODE, visit))
     }
 
     /// The first child element with this name.
     #[doc = example!("<a><b/></a>", "assert!(doc.root().child(\"b\")?.is_some());")]
     pub fn child(self, name: &str) -> Result<Option<Self>> {
-        self.first(|node, visit| self.tree().children(node, &Test::elements(name), visit))
+        self.whole()?.first(|node, visit| self.tree().children(node, &Test::elements(name), visit))
     }
 
     /// The text of the first child element with this name.
@@ -202,7 +225,7 @@ impl<'d> Node<'d> {
     /// budget is an error; [`write_text`](Self::write_text) takes any length.
     #[doc = example!("<a>H<sub>2</sub>O</a>", "assert_eq!(doc.root().text()?, \"H2O\");")]
     pub fn text(self) -> Result<String> {
-        self.with(|node| Ok(self.tree().string(node)?.into()))
+        self.whole()?.with(|node| Ok(self.tree().string(node)?.into()))
     }
 
     /// The node's bytes in its uncompressed input, in that input's encoding, counting any byte
@@ -210,7 +233,7 @@ impl<'d> Node<'d> {
     /// an empty one.
     #[doc = example!("<a><b/></a>", "assert_eq!(doc.root().child(\"b\")?.unwrap().span()?, 3..7);")]
     pub fn span(self) -> Result<Range<u64>> {
-        self.with(|node| self.tree().span(node))
+        self.whole()?.with(|node| self.tree().span(node))
     }
 
     /// The name of the input that this node is from.
@@ -223,20 +246,20 @@ impl<'d> Node<'d> {
     /// Writes the string value.
     #[doc = example!("<a>1 &lt; 2</a>", "let mut out = Vec::new();", "doc.root().write_text(&mut out)?;", "assert_eq!(out, b\"1 < 2\");")]
     pub fn write_text(self, mut out: impl Write) -> Result<()> {
-        self.with(|node| self.tree().write_text(node, &mut out))
+        self.whole()?.with(|node| self.tree().write_text(node, &mut out))
     }
 
     /// Writes an element as UTF-8 XML that stands alone: with the namespace declarations it
     /// needs, entities expanded and attribute defaults applied. Of an attribute or text, the value.
     #[doc = example!("<a xmlns='urn:x'><b/></a>", "let mut out = Vec::new();", "doc.root().child(\"b\")?.unwrap().write_xml(&mut out)?;", "assert_eq!(out, br#\"<b xmlns=\"urn:x\"/>\"#);")]
     pub fn write_xml(self, mut out: impl Write) -> Result<()> {
-        self.with(|node| self.tree().write_xml(node, &mut out))
+        self.whole()?.with(|node| self.tree().write_xml(node, &mut out))
     }
 
     /// Writes the bytes of [`span`](Self::span) as they stood in the input.
     #[doc = example!("<a  b='&#49;'/>", "let mut out = Vec::new();", "doc.root().write_raw(&mut out)?;", "assert_eq!(out, b\"<a  b='&#49;'/>\");")]
     pub fn write_raw(self, mut out: impl Write) -> Result<()> {
-        self.with(|node| self.tree().write_raw(node, &mut out))
+        self.whole()?.with(|node| self.tree().write_raw(node, &mut out))
     }
 
     fn key(&self) -> (*const Tree, NodeId) {

@@ -73,7 +73,7 @@ impl Tree {
         if !bindings.is_empty() {
             text.insert_str("<".len() + node.name().len(), &declarations(bindings));
         }
-        page.render(
+        page.render_part(
             node.at + 1..if last == page.number { end + 1 } else { page.tokens.len() as u32 },
             &mut text,
         )?;
@@ -83,7 +83,7 @@ impl Tree {
         }
         let render = |page: &Page, tokens| {
             let mut text = String::new();
-            page.render(0..tokens, &mut text).map(|()| text.into_bytes())
+            page.render_part(0..tokens, &mut text).map(|()| text.into_bytes())
         };
         self.write_pages(page.number + 1..last, out, &|page| {
             render(page, page.tokens.len() as u32)

@@ -255,7 +255,7 @@ pub(super) fn broken_link() -> Error {
     Error::damaged("a link leads to no node")
 }
 
-fn outside_window() -> Error {
+pub(crate) fn outside_window() -> Error {
     let message = "a streamed record can see only itself and its ancestors' names and attributes";
     Error::new(ErrorKind::Usage, message).with_remedy("import the XML to go anywhere in it")
 }

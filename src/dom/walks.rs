@@ -75,6 +75,9 @@ impl<'d> Walk<'d> {
 
 impl<'d> Source<Node<'d>> for Walk<'d> {
     fn advance(&mut self, skip: u64) -> Result<Counted<Node<'d>>> {
+        if matches!(self.route, Route::Children | Route::Descendants) {
+            self.origin.whole()?;
+        }
         let jumped = if self.route == Route::Children && skip >= WORTH_JUMPING {
             self.jump(skip)?
         } else {

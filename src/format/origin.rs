@@ -18,6 +18,7 @@ use std::ops::Range;
 use encoding_rs::{Encoding, UTF_8};
 
 pub(crate) use self::coding::{Coding, decode, is_utf16};
+use super::escape::{CDATA_CLOSE, CDATA_OPEN};
 use crate::error::{Error, Result};
 
 /// The way back from a page's text to its source. The default is the identity.
@@ -122,17 +123,37 @@ impl Origin {
         Ok(Offsets { patches, anchors, ascii_width: self.coding.ascii_width() })
     }
 
-    /// Visits each patch's range, which is sure to slice `text`, and its decoded source.
-    fn each_patch(&self, text: &str, mut visit: impl FnMut(Range<usize>, &str)) -> Result<()> {
+    /// Whether the text opens a CDATA section that began on an earlier page, and whether it closes
+    /// one that goes on. No other patch of those lengths at those places has no source.
+    pub(crate) fn cuts_cdata(&self) -> Result<(bool, bool)> {
+        self.patches().try_fold((false, false), |(opens, _), patch| {
+            let (range, source) = patch?;
+            let opens = opens || (source.is_empty() && range == (0..CDATA_OPEN.len()));
+            Ok((opens, source.is_empty() && range.len() == CDATA_CLOSE.len()))
+        })
+    }
+
+    /// Each patch's range in the text, and its decoded source.
+    fn patches(&self) -> impl Iterator<Item = Result<(Range<usize>, &str)>> {
         let (mut bytes, mut end) = (&self.patches[..], 0_usize);
-        while !bytes.is_empty() {
+        let mut take = move || {
+            if bytes.is_empty() {
+                return Ok(None);
+            }
             let start = end.saturating_add(take_number(&mut bytes)?);
             end = start.saturating_add(take_number(&mut bytes)?);
             let source = str::from_utf8(take_string(&mut bytes)?).map_err(|_| damaged())?;
-            text.get(start..end).ok_or_else(damaged)?;
-            visit(start..end, source);
-        }
-        Ok(())
+            Ok(Some((start..end, source)))
+        };
+        std::iter::from_fn(move || take().transpose())
+    }
+
+    /// Visits each patch's range, which is sure to slice `text`, and its decoded source.
+    fn each_patch(&self, text: &str, mut visit: impl FnMut(Range<usize>, &str)) -> Result<()> {
+        self.patches().try_for_each(|patch| {
+            let (range, source) = patch?;
+            text.get(range.clone()).map(|_| visit(range, source)).ok_or_else(damaged)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::codec;
-use super::escape::Syntax;
+use super::escape::{CDATA_CLOSE, CDATA_OPEN, Syntax};
 use super::origin::{Offsets, Origin};
 use super::page::{Page, Token};
 use super::shape::{Lead, Span};
@@ -44,6 +44,21 @@ impl Page {
             start = hole.at + 1;
         }
         out.push_str(self.shapes.str(Span { start, end: code.shape.text.end }));
+        Ok(())
+    }
+
+    /// As [`Self::render`], for XML that goes on in other pages: a CDATA section that the page's
+    /// edge cuts is left open there, as it was written.
+    pub fn render_part(&self, tokens: Range<u32>, out: &mut String) -> Result<()> {
+        let (start, is_first, is_last) =
+            (out.len(), tokens.start == 0, tokens.end as usize >= self.tokens.len());
+        self.render(tokens, out)?;
+        if is_last && out[start..].ends_with(CDATA_CLOSE) && self.read_origin()?.cuts_cdata()?.1 {
+            out.truncate(out.len() - CDATA_CLOSE.len());
+        }
+        if is_first && out[start..].starts_with(CDATA_OPEN) && self.read_origin()?.cuts_cdata()?.0 {
+            out.drain(start..start + CDATA_OPEN.len());
+        }
         Ok(())
     }
 

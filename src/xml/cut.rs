@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memrchr, memrchr_iter};
 
-use super::markup::{
-    self, CDATA_START, Kind, Section, Shape, Tag, before_bom, gaps, is_space, leading_space,
-};
+use super::markup::{self, Kind, Section, Shape, Tag, before_bom, gaps, leading_space};
+use crate::format::escape::{CDATA_OPEN, is_space};
 
 /// Bytes left after a cut in text, so that what they begin can be seen.
 const MARGIN: usize = 8;
@@ -37,7 +36,7 @@ pub(super) fn choose(view: &[u8], sections: &[Section], page: usize) -> Option<u
     let text = match sections.first().filter(|section| section.start <= head) {
         Some(section) if section.closed => section.end,
         Some(section) if section.kind == Kind::Cdata => {
-            return within_characters(view, section.start + CDATA_START.len());
+            return within_characters(view, section.start + CDATA_OPEN.len());
         }
         Some(_) => return None,
         None if view.get(before_markup(view, head)) == Some(&b'<') => {

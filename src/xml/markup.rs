@@ -4,17 +4,12 @@
 
 use std::ops::Range;
 
+use crate::format::escape::{CDATA_CLOSE, CDATA_OPEN, is_space};
 use memchr::{memchr, memchr_iter, memchr2, memmem};
 
 pub(super) const BOM: &str = "\u{FEFF}";
 /// A UTF-8 byte order mark, decoded as part of a Latin-1 document before it.
 pub(super) const MISREAD_BOM: &str = "\u{EF}\u{BB}\u{BF}";
-pub(super) const CDATA_START: &str = "<![CDATA[";
-pub(super) const CDATA_END: &str = "]]>";
-
-pub(super) fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
-}
 
 /// The length of the whitespace that starts `text`.
 pub(super) fn leading_space(text: &[u8]) -> usize {
@@ -88,7 +83,7 @@ pub(super) fn sections(text: &[u8], context: Context) -> Vec<Section> {
     };
     let mut found = Vec::new();
     if context == Context::Cdata {
-        found.push(section(Kind::Cdata, 0, end_of(text, 0, CDATA_END)));
+        found.push(section(Kind::Cdata, 0, end_of(text, 0, CDATA_CLOSE)));
     } else if context == Context::Input
         && text.strip_prefix(BOM.as_bytes()).is_some_and(|rest| !starts_with_declaration(rest))
     {
@@ -107,8 +102,8 @@ pub(super) fn sections(text: &[u8], context: Context) -> Vec<Section> {
             section(Kind::Instruction, start, end_of(text, from, "?>"))
         } else if rest.starts_with(b"<!--") {
             section(Kind::Comment, start, end_of(text, start + 4, "-->"))
-        } else if rest.starts_with(CDATA_START.as_bytes()) {
-            section(Kind::Cdata, start, end_of(text, from, CDATA_END))
+        } else if rest.starts_with(CDATA_OPEN.as_bytes()) {
+            section(Kind::Cdata, start, end_of(text, from, CDATA_CLOSE))
         } else if rest.starts_with(b"<!DOCTYPE") {
             section(Kind::Doctype, start, doctype_end(text, from))
         } else {

@@ -7,10 +7,11 @@ use super::chunk::Stretch;
 use super::cursor::Extent;
 use super::dtd::Dtd;
 use super::expand::{Expander, too_much_expansion};
-use super::markup::{CDATA_END, CDATA_START, Context, Kind, Tag};
+use super::markup::{Context, Kind, Tag};
 use super::rewrite::{Rewrite, Site, Sites};
 use super::survey::{Survey, Traits};
 use super::{Fault, InputStart, Mark, Note, Notes, Piece, cut, recover};
+use crate::format::escape::{CDATA_CLOSE, CDATA_OPEN};
 use crate::format::origin::Origin;
 use crate::format::utf8::into_string;
 use crate::limits::{ENTITY_BYTES, EXPANSION_RATIO};
@@ -206,7 +207,7 @@ impl Iterator for Pieces {
         if starts_input {
             found.list_ids(walk.stretch.dtd(0));
         } else if start == 0 && walk.stretch.context == Context::Cdata && walk.end > 0 {
-            out.replace(0..0, CDATA_START);
+            out.replace(0..0, CDATA_OPEN);
         }
         let cut = walk.fill(&mut out, &mut found);
         self.is_done = cut.is_none();
@@ -216,7 +217,7 @@ impl Iterator for Pieces {
             let unusable = end..fault.offset;
             (end, fault.offset) = (unusable.end, out.replace(unusable, ""));
         } else if self.is_done && walk.stretch.sections.last().is_some_and(|last| !last.closed) {
-            out.replace(end..end, CDATA_END);
+            out.replace(end..end, CDATA_CLOSE);
         }
         let is_whole = self.is_done && start == 0 && out.patches.is_empty();
         if !is_whole {

@@ -7,8 +7,9 @@ use encoding_rs::UTF_8;
 
 use super::Note;
 use super::chunk::Stretch;
-use super::markup::{CDATA_END, Context, Shape, gaps, tag_name, tags};
+use super::markup::{Context, Shape, gaps, tag_name, tags};
 use super::scanner::{Reference, Scanner};
+use crate::format::escape::CDATA_CLOSE;
 
 /// How much may wait for an element to end. Past it, an unfinished element's start is kept.
 const HELD_BYTES: usize = 4 << 20;
@@ -108,7 +109,7 @@ impl Mender {
         stretch.notes.add(Note::DroppedByte, held_len.saturating_sub(source_len(stretch)) as u64);
         stretch.notes.add(Note::ClosedElement, open as u64);
         let in_cdata = length == 0 && stretch.context == Context::Cdata;
-        let mut ending = String::from(if in_cdata { CDATA_END } else { "" });
+        let mut ending = String::from(if in_cdata { CDATA_CLOSE } else { "" });
         while let Some(start) = self.open.pop() {
             if self.open.len() < open {
                 ending += &format!("</{}>", String::from_utf8_lossy(&self.names[start..]));

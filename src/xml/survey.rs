@@ -3,8 +3,9 @@
 use wide::u8x16;
 
 use super::Fault;
-use super::markup::{CDATA_END, Kind, Section};
+use super::markup::{Kind, Section};
 use super::scanner::{Reference, Scanner};
+use crate::format::escape::CDATA_CLOSE;
 
 /// What some XML holds that its readers have to allow for.
 #[derive(Clone, Copy, Default)]
@@ -82,7 +83,7 @@ impl Survey {
                     Reference::Character(code) => self.traits.referenced(code, at, strict)?,
                     Reference::Entity(_) => self.suspects.push(at),
                 },
-                b']' if text[at..].starts_with(CDATA_END) => self.suspects.push(at),
+                b']' if text[at..].starts_with(CDATA_CLOSE) => self.suspects.push(at),
                 _ => {
                     self.traits.raw(text[at..].chars().next().map_or(0, u32::from), at, strict)?;
                 }

@@ -11,6 +11,7 @@ use super::plan::value::Owned;
 use super::plan::{self, Bindings};
 use super::syntax::{self, Expr};
 use super::{explain, hints, pull};
+use crate::dom::tree::outside_window;
 use crate::dom::{Iter, Node, Nodes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::catalog::Catalog;
@@ -151,6 +152,19 @@ impl XPath {
         Ok(program)
     }
 
+    /// The program for a context, unless that is a streamed record and the program would leave it.
+    fn program_at(&self, context: Node<'_>) -> Result<Arc<Program>> {
+        let program = self.program(&context.tree().catalog)?;
+        let Some(record) = &context.document().record else { return Ok(program) };
+        let mut depth = record.contains(&context.id()).then_some(0);
+        for ancestor in context.ancestors() {
+            depth = depth
+                .map(|depth| Result::<_>::Ok(depth + u32::from(record.contains(&ancestor?.id()))))
+                .transpose()?;
+        }
+        program.term.is_in_reach(depth).then_some(program).ok_or_else(outside_window)
+    }
+
     /// A program of the caller's own.
     pub(crate) fn compile(&self, catalog: &Catalog) -> Result<Program> {
         plan::compile(&self.parsed.0, &self.parsed.1, &self.bindings, catalog)
@@ -164,7 +178,7 @@ impl XPath {
     /// # Ok::<(), pdom::Error>(())
     /// ```
     pub fn select<'d>(&self, context: Node<'d>) -> Result<Nodes<'d>> {
-        let program = self.program(&context.tree().catalog)?;
+        let program = self.program_at(context)?;
         program.require_nodes()?;
         Ok(pull::results(program, context, |context, item| match item {
             Owned::Node(id) => Ok(context.at(id)),
@@ -184,7 +198,7 @@ impl XPath {
     /// # Ok::<(), pdom::Error>(())
     /// ```
     pub fn evaluate<'d>(&self, context: Node<'d>) -> Result<Iter<'d, Item<'d>>> {
-        Ok(pull::results(self.program(&context.tree().catalog)?, context, |context, item| {
+        Ok(pull::results(self.program_at(context)?, context, |context, item| {
             Ok(match item {
                 Owned::Node(id) => Item::Node(context.at(id)),
                 Owned::String(text) => Item::String(text),
@@ -199,7 +213,7 @@ impl XPath {
         context: Node<'_>,
         convert: impl FnOnce(&Evaluator<'_>, &Term, Focus<'_>) -> Result<T>,
     ) -> Result<T> {
-        let program = self.program(&context.tree().catalog)?;
+        let program = self.program_at(context)?;
         context.with(|node| {
             convert(
                 &Evaluator::new(context.tree()),
@@ -238,7 +252,7 @@ impl XPath {
     /// # Ok::<(), pdom::Error>(())
     /// ```
     pub fn explain(&self, context: Node<'_>) -> Result<String> {
-        let program = self.program(&context.tree().catalog)?;
+        let program = self.program_at(context)?;
         context.with(|node| explain::explain(context.tree(), &program, node))
     }
 

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Expander;
+use crate::format::escape::is_space;
 use crate::limits::{ENTITY_BYTES, MARKUP_BYTES};
 use crate::xml::Fault;
 use crate::xml::dtd::Rules;
-use crate::xml::markup::{Shape, Tag, is_space, tag_name};
+use crate::xml::markup::{Shape, Tag, tag_name};
 use crate::xml::scanner::{Reference, Scanner};
 
 /// A range of the source, and its replacement.

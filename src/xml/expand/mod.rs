@@ -5,10 +5,11 @@ mod attributes;
 use std::borrow::Cow;
 
 use super::dtd::{Dtd, Entity};
-use super::markup::{self, Context, Kind, Section, Shape, gaps, is_space, tags};
+use super::markup::{self, Context, Kind, Section, Shape, gaps, tags};
 use super::rewrite::{Rewrite, Site, Sites};
 use super::survey::{Survey, Traits};
 use super::{Fault, Note, Notes};
+use crate::format::escape::is_space;
 use crate::limits::{ENTITY_BYTES, ENTITY_DEPTH, EXPANSION_RATIO};
 
 /// Bytes of replacement text read that count as one byte made, so that entities which expand to

@@ -25,9 +25,15 @@ const fn inside(depth: u32) -> Place {
     Place::Inside(Reverse(depth))
 }
 
-#[derive(Default)]
 struct Reach {
+    current: Place,
     variables: Vec<Place>,
+}
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self { current: RECORD, variables: Vec::new() }
+    }
 }
 
 impl Reach {
@@ -36,7 +42,7 @@ impl Reach {
         match &term.op {
             Op::Item => Some(context),
             Op::Variable(index) => self.variables.iter().rev().nth(*index).copied(),
-            Op::Call(Function::Current, _) => Some(RECORD),
+            Op::Call(Function::Current, _) => Some(self.current),
             Op::Path(Start::Root, _) => None,
             Op::Path(Start::Context, steps) => self.steps(steps, context),
             Op::Path(Start::Term(start), steps) => {
@@ -103,6 +109,12 @@ impl Term {
     /// Whether its values need only the context node's subtree and its ancestors' start tags.
     pub fn stays_in_record(&self) -> bool {
         Reach::default().term(self, RECORD).is_some_and(|place| place != Place::Ancestor)
+    }
+
+    /// The same from a node `depth` levels inside the record, or from an ancestor; its nodes may be ancestors.
+    pub fn is_in_reach(&self, depth: Option<u32>) -> bool {
+        let context = depth.map_or(Place::Ancestor, inside);
+        Reach { current: context, ..Reach::default() }.term(self, context).is_some()
     }
 
     /// Its steps, if it selects elements that can be recognised as they stream past: it goes
