@@ -24,6 +24,10 @@ const CACHE_BYTES: usize = 1 << 20;
 /// A transaction remembers every page it wrote, so it must not grow with the input.
 const VALUES_PER_COMMIT: u64 = 2048;
 
+/// redb's header and a power of two. redb doubles its space and fills the smallest free block
+/// first, so from any other size it would write at the far end and leave a gap of up to half the file.
+const FIRST_LEN: u64 = 4096 + (64 << 10);
+
 fn builder() -> Builder {
     let mut builder = Builder::new();
     builder.set_cache_size(CACHE_BYTES);
@@ -76,8 +80,12 @@ pub(super) struct RedbWriter {
 
 impl RedbWriter {
     pub fn new(staged: Staged) -> Result<Self> {
-        let backend = SealedFile::create(staged.as_file().try_clone()?);
-        let database = builder().create_with_backend(backend).map_err(convert)?;
+        let open = |len| {
+            let backend = SealedFile::writable(staged.as_file().try_clone()?, len);
+            builder().create_with_backend(backend).map_err(convert)
+        };
+        open(0)?.close().map_err(convert)?;
+        let database = open(FIRST_LEN)?;
         Ok(Self { transaction: None, database, flusher: None, staged })
     }
 

@@ -53,8 +53,9 @@ fn header(len: u64, file_len: u64) -> Vec<u8> {
 }
 
 impl SealedFile {
-    pub fn create(file: File) -> Self {
-        Self { file: FileBackend::new(file), len: AtomicU64::new(0), writable: true }
+    /// `len` is the length that redb is to see: 0 for a new database.
+    pub fn writable(file: File, len: u64) -> Self {
+        Self { file: FileBackend::new(file), len: len.into(), writable: true }
     }
 
     pub fn open(file: File) -> Result<Self> {

@@ -193,6 +193,18 @@ fn a_store_does_not_depend_on_threads_or_memory() {
 }
 
 #[test]
+fn a_store_has_no_gaps() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), Rng::with_seed(3));
+    for letters in [1_700_000, 2_600_000] {
+        let noise: String = (0..letters).map(|_| random.alphanumeric()).collect();
+        let store = folder.path().join(letters.to_string());
+        ImportOptions::new().import([input(format!("<r>{noise}</r>"))], &store).unwrap();
+        // Each of 62 characters takes just under six bits.
+        assert!(std::fs::metadata(&store).unwrap().len() < letters * 8 / 10);
+    }
+}
+
+#[test]
 fn an_empty_cdata_section_is_no_node() {
     for page_bytes in [16, 1000] {
         let xml = "<a><b><![CDATA[]]></b><![CDATA[]]><![CDATA[]]><![CDATA[]]><c/>x<![CDATA[]]><![CDATA[]]><![CDATA[]]>y</a>";

@@ -1,7 +1,10 @@
 //! tests
 mod axes;
+mod damage;
 mod dom;
 mod generate;
+mod inputs;
+mod limits;
 mod narrowing;
 mod stream;
 mod xpath;
