@@ -14,6 +14,7 @@ pub(crate) enum Names<'a> {
     Exactly(u64, Cow<'a, str>),
     Local(String),
     Prefix(String),
+    OneOf(Vec<Self>),
 }
 
 impl<'a> Names<'a> {
@@ -28,6 +29,7 @@ impl<'a> Names<'a> {
             Self::Exactly(_, wanted) => name == wanted,
             Self::Local(wanted) => split_name(name).1 == wanted,
             Self::Prefix(wanted) => split_name(name).0 == wanted,
+            Self::OneOf(choices) => choices.iter().any(|choice| choice.admit(name)),
         }
     }
 }
@@ -54,6 +56,13 @@ impl<'a> Test<'a> {
 
     pub fn new(kind: NodeKind, names: Names<'a>) -> Self {
         Self { names, ..Self::of_kinds(1 << kind as u8) }
+    }
+
+    /// A test for what any of `tests` wants, if they differ only in names.
+    pub fn either(tests: Vec<Self>) -> Option<Self> {
+        let kinds = tests.first()?.kinds;
+        let names = tests.into_iter().map(|test| (test.kinds == kinds).then_some(test.names));
+        Some(Self { names: Names::OneOf(names.collect::<Option<_>>()?), ..Self::of_kinds(kinds) })
     }
 
     /// The nodes that can have children.

@@ -86,7 +86,8 @@ impl Packer {
             Some(compressor) => compressor,
             None => {
                 let mut fresh = Compressor::new(if self.effort == Effort::Quick { -7 } else { 1 })?;
-                fresh.set_parameter(CParameter::ContentSizeFlag(true))?;
+                // A tenth quicker in both directions than level 1's own 6, for 3% more bytes.
+                fresh.set_parameter(CParameter::MinMatch(7))?;
                 fresh
             }
         };

@@ -105,7 +105,7 @@ impl Explainer<'_> {
         is_counted: bool,
     ) -> Result<String> {
         let is_countable =
-            route.anchors.as_ref().is_some_and(PathSet::is_exact) && last.plain_predicates == 0;
+            route.anchors.as_ref().is_some_and(PathSet::is_exact) && last.plain().is_empty();
         if is_countable && last.is_positional() {
             let then = if matches!(last.predicates[0], Predicate::Positional(..)) {
                 ", and read on from there"

@@ -24,7 +24,23 @@ const AXES: [&str; 11] = [
 /// Each predicate, and whether it keeps a node at a position among so many.
 type Predicate = (&'static str, fn(Model<'_>, usize, usize) -> bool);
 
-const PREDICATES: [Predicate; 9] = [
+const PREDICATES: [Predicate; 12] = [
+    ("[following-sibling::v[@id]]", |node, _, _| {
+        axis(node, "following-sibling").iter().any(|&v| passes(v, "v") && v.has_attribute("id"))
+    }),
+    ("[preceding::b[1]/@id]", |node, _, _| {
+        axis(node, "preceding")
+            .into_iter()
+            .find(|&b| passes(b, "b"))
+            .is_some_and(|b| b.has_attribute("id"))
+    }),
+    ("[following::a[2]/@id]", |node, _, _| {
+        axis(node, "following")
+            .into_iter()
+            .filter(|&a| passes(a, "a"))
+            .nth(1)
+            .is_some_and(|a| a.has_attribute("id"))
+    }),
     ("[1]", |_, position, _| position == 1),
     ("[3]", |_, position, _| position == 3),
     ("[last()]", |_, position, size| position == size),
@@ -115,6 +131,30 @@ fn random_path<'a>(random: &mut Rng, root: Model<'a>) -> (String, Vec<Model<'a>>
         }
     }
     (path, nodes)
+}
+
+#[test]
+fn a_union_is_the_nodes_of_its_paths() {
+    let mut random = Rng::with_seed(1);
+    let doc = generate::tiny_pages(&mut random)
+        .open([input(generate::document(&mut random, 60))])
+        .unwrap();
+    let select =
+        |path: &str| doc.root().select(path).unwrap().map(Result::unwrap).collect::<Vec<_>>();
+    for frame in [
+        "//_",
+        "/r/_/*[1]",
+        "//_[@id]/@k",
+        "//_[1]",
+        "*/_[last()]/..",
+        "//c/following-sibling::_[not(@k)]",
+        "//*/@_",
+    ] {
+        let paths = ["a", "b", "id"].map(|name| frame.replace('_', name));
+        let wanted: std::collections::BTreeSet<_> =
+            paths.iter().flat_map(|path| select(path)).collect();
+        assert_eq!(select(&paths.join(" | ")), Vec::from_iter(wanted), "{frame}");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::format::node::{NodeKind, NodeRef};
 use crate::xpath::plan::step::Move;
 use crate::xpath::syntax::Axis;
 
-type Visitor<'a> = &'a mut dyn FnMut(NodeRef<'_>) -> Flow;
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(NodeRef<'_>) -> Flow;
 
 /// Runs a walk that `ends` may cut short, which is not an early end for whoever asked for the walk.
 pub(super) fn until(
@@ -74,7 +74,7 @@ impl Evaluator<'_> {
                 node.page,
                 NodeId::DOCUMENT..node.id(),
                 test,
-                &mut self.without_ancestors(node, visit)?,
+                &mut self.without_ancestors(node, visit),
             ),
         }
     }
@@ -100,7 +100,7 @@ impl Evaluator<'_> {
             Axis::Preceding => tree.nodes_in_backward(
                 NodeId::DOCUMENT..node.id(),
                 test,
-                &mut self.without_ancestors(node, visit)?,
+                &mut self.without_ancestors(node, visit),
             ),
             Axis::PrecedingSibling => tree.preceding_siblings(node, test, visit),
             Axis::FollowingSibling => match node.parent().filter(|_| !node.is_attached()) {
@@ -122,7 +122,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn offer(&self, node: NodeRef<'_>, test: &Test<'_>, visit: Visitor<'_>) -> Flow {
+    pub(super) fn offer(&self, node: NodeRef<'_>, test: &Test<'_>, visit: Visitor<'_>) -> Flow {
         if test.admits(node) { visit(node) } else { Ok(()) }
     }
 
@@ -153,17 +153,14 @@ impl Evaluator<'_> {
         Ok(ids)
     }
 
-    fn without_ancestors<'v>(
-        &self,
-        node: NodeRef<'_>,
-        visit: Visitor<'v>,
-    ) -> Result<impl Visit + use<'v>> {
-        let ancestors = self.ancestor_ids(node, NodeId::DOCUMENT)?;
-        Ok(
-            move |node: NodeRef<'_>| {
-                if ancestors.binary_search(&node.id()).is_ok() { Ok(()) } else { visit(node) }
-            },
-        )
+    /// Whether `earlier`, which starts before `node`, is one of its ancestors.
+    pub(super) fn holds(&self, earlier: NodeRef<'_>, node: NodeRef<'_>) -> Result<bool> {
+        let ends_before = self.tree.last_page(earlier)? < node.page.number;
+        Ok(!ends_before && self.tree.end_of(earlier)? > node.id())
+    }
+
+    fn without_ancestors(&self, node: NodeRef<'_>, visit: Visitor<'_>) -> impl Visit {
+        move |earlier: NodeRef<'_>| if self.holds(earlier, node)? { Ok(()) } else { visit(earlier) }
     }
 
     fn namespaces(&self, node: NodeRef<'_>, test: &Test<'_>, visit: Visitor<'_>) -> Flow {

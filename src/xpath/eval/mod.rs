@@ -10,6 +10,7 @@ mod distinct;
 mod functions;
 pub(crate) mod item;
 mod merge;
+mod neighbours;
 mod path;
 pub(crate) mod predicates;
 mod scalars;
@@ -48,6 +49,7 @@ pub(crate) struct Evaluator<'e> {
     /// How many threads a scan may start. A worker starts none.
     pub(super) threads: usize,
     pub(super) tables: RefCell<Tables>,
+    gaps: RefCell<neighbours::Gaps>,
     last_pattern: RefCell<Option<(String, String, Rc<Pattern>)>>,
 }
 
@@ -62,6 +64,7 @@ impl<'e> Evaluator<'e> {
             run,
             threads,
             tables: RefCell::default(),
+            gaps: RefCell::default(),
             last_pattern: RefCell::default(),
         }
     }

@@ -82,11 +82,7 @@ impl Evaluator<'_> {
         if !node.is_local()
             && let Some(scan) = self.plan_scan(node, steps)?
         {
-            let positional = &first.predicates[if first.is_positional() {
-                first.plain_predicates
-            } else {
-                first.predicates.len()
-            }..];
+            let positional = first.positional();
             let order = if first.gives_one() { Order::Single } else { scan.order() };
             return self.steps_from_each(
                 &|sink| self.scan(&scan, positional, scope, sink),
@@ -153,15 +149,15 @@ impl Evaluator<'_> {
         scope: &Scope<'_>,
         sink: &mut dyn Sink,
     ) -> Flow {
+        let axis = step.to.axis;
         if step.is_positional() {
-            return self.positional_step(node, step, scope, sink);
-        }
-        let nearest_first = step.to.axis.is_reverse() && sink.ignores_order();
-        let mut visit = |node: NodeRef<'_>| self.offer_node(node, &step.predicates, scope, sink);
-        if nearest_first {
-            self.backward(&step.to, node, &mut visit)
+            self.positional_step(node, step, scope, sink)
+        } else if axis.stays_inside() || (axis.is_reverse() && !sink.ignores_order()) {
+            self.forward(&step.to, node, &mut |node: NodeRef<'_>| {
+                self.offer_node(node, &step.predicates, scope, sink)
+            })
         } else {
-            self.forward(&step.to, node, &mut visit)
+            self.outward(node, step, scope, &mut |node| sink.item(ItemRef::Node(node)))
         }
     }
 
@@ -188,29 +184,27 @@ impl Evaluator<'_> {
         scope: &Scope<'_>,
         sink: &mut dyn Sink,
     ) -> Flow {
-        let (plain, positional) = step.predicates.split_at(step.plain_predicates);
-        let (axis, known) = (step.to.axis, Known::default());
-        let walk = |backward: bool, sink: &mut dyn Sink| {
-            let mut visit = |node: NodeRef<'_>| self.offer_node(node, plain, scope, sink);
-            if backward {
-                self.backward(&step.to, node, &mut visit)
-            } else {
-                self.forward(&step.to, node, &mut visit)
-            }
-        };
+        let (axis, positional, known) = (step.to.axis, step.positional(), Known::default());
         if matches!(positional[0], Predicate::Last) && Self::can_reverse(axis) {
-            let from_far_end = |visit: &mut dyn FnMut(NodeRef<'_>) -> Flow| {
-                walk(!axis.is_reverse(), &mut |item: ItemRef<'_>| visit(item.node()?))
-            };
-            let last = nth(0, from_far_end)?.found();
+            let last = nth(0, |visit| {
+                let mut found = |item: ItemRef<'_>| visit(item.node()?);
+                let visit =
+                    &mut |node: NodeRef<'_>| self.offer_node(node, step.plain(), scope, &mut found);
+                if axis.is_reverse() {
+                    self.forward(&step.to, node, visit)
+                } else {
+                    self.backward(&step.to, node, visit)
+                }
+            })?;
+            let Some(last) = last.found() else { return Ok(()) };
             let only = |sink: &mut dyn Sink| {
-                last.map_or(Ok(()), |id| {
-                    self.tree.with_near(node.page, id, |last| sink.item(ItemRef::Node(last)))
-                })
+                self.tree.with_near(node.page, last, |last| sink.item(ItemRef::Node(last)))
             };
             return self.filter(&only, &positional[1..], known, scope, sink);
         }
-        let nearest_first = |sink: &mut dyn Sink| walk(axis.is_reverse(), sink);
+        let nearest_first = |sink: &mut dyn Sink| {
+            self.outward(node, step, scope, &mut |node| sink.item(ItemRef::Node(node)))
+        };
         if !axis.is_reverse() || step.gives_one() || sink.ignores_order() {
             return self.filter(&nearest_first, positional, known, scope, sink);
         }

@@ -12,6 +12,25 @@ fn literal(term: &Term) -> Option<&str> {
     if let Op::String(text) = &term.op { Some(text) } else { None }
 }
 
+/// Whether a function gives a boolean.
+pub(super) fn is_test(function: Function) -> bool {
+    use Function::*;
+    matches!(
+        function,
+        StartsWith
+            | Contains
+            | Boolean
+            | Not
+            | True
+            | False
+            | Lang
+            | Matches
+            | EndsWith
+            | Exists
+            | Empty
+    )
+}
+
 fn result_of(function: Function, arguments: &[Term]) -> (Kind, Count) {
     use Function::*;
     match function {
@@ -25,8 +44,7 @@ fn result_of(function: Function, arguments: &[Term]) -> (Kind, Count) {
         | Ceiling
         | Round
         | Abs => (Kind::Number, self::Count::One),
-        StartsWith | Contains | Boolean | Not | True | False | Lang | Matches | EndsWith
-        | Exists | Empty => (Kind::Boolean, self::Count::One),
+        _ if is_test(function) => (Kind::Boolean, self::Count::One),
         Current => (Kind::Node, self::Count::One),
         Avg => (Kind::Number, self::Count::Sequence),
         Min | Max => (

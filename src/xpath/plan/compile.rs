@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
 
+use super::fusion::{self, is_plain_condition};
 use super::step::{self, Move, Predicate, Step};
 use super::term::{Count, Kind, Op, Program, Start, Term, Uses};
 use super::value::Owned;
+use crate::dom::test::Test;
 use crate::error::{Error, Result};
 use crate::format::catalog::Catalog;
 use crate::xpath::syntax::{self, Comparison, Expr, ExprKind};
@@ -128,11 +130,7 @@ impl Compiler<'_> {
                 span,
                 unary(Op::Negate),
             ),
-            ExprKind::Union(exprs) => {
-                let operands =
-                    exprs.iter().map(|expr| self.nodes(expr, "`|`")).collect::<Result<_>>()?;
-                combine(operands, Kind::Node, Count::Set, span, Op::Union)
-            }
+            ExprKind::Union(exprs) => self.union(exprs, span)?,
             ExprKind::Sequence(exprs) => {
                 let operands = self.terms(exprs)?;
                 let kind = common_kind(&operands);
@@ -140,7 +138,10 @@ impl Compiler<'_> {
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments, span)?,
             ExprKind::Filter(input, predicates) => self.filter(input, predicates, span)?,
-            ExprKind::Path(start, steps) => self.path(start, steps, span)?,
+            ExprKind::Path(start, steps) => {
+                let steps = self.steps(steps)?;
+                self.path(start, steps, span)?
+            }
             ExprKind::Map(input, body) => self.map(input, body, span)?,
             ExprKind::For { variable, input, body } => {
                 let input = self.term(input)?;
@@ -240,11 +241,50 @@ impl Compiler<'_> {
         })
     }
 
-    fn filter(&mut self, input: &Expr, predicates: &[Expr], span: &Range<usize>) -> Result<Term> {
-        let input = if self.bindings.strict {
-            self.nodes(input, "a predicate")?
-        } else {
-            self.term(input)?
+    fn union(&mut self, operands: &[Expr], span: &Range<usize>) -> Result<Term> {
+        if let Some((start, written, at, choices)) = fusion::alternatives(self.source, operands) {
+            let tests =
+                choices.iter().map(|step| self.node_test(step)).collect::<Result<Vec<_>>>()?;
+            let tests: Option<Vec<_>> = tests
+                .into_iter()
+                .map(|(test, namespace)| namespace.is_none().then_some(test))
+                .collect();
+            // Positions count each name apart.
+            if let Some(test) = tests.and_then(Test::either)
+                && written[at].predicates.iter().all(is_plain_condition)
+            {
+                let mut steps = self.steps(written)?;
+                steps[at].to.test = test;
+                return self.path(start, steps, span);
+            }
+        }
+        let operands =
+            operands.iter().map(|expr| self.nodes(expr, "`|`")).collect::<Result<_>>()?;
+        Ok(combine(operands, Kind::Node, Count::Set, span, Op::Union))
+    }
+
+    fn filter(
+        &mut self,
+        input: &Expr,
+        mut predicates: &[Expr],
+        span: &Range<usize>,
+    ) -> Result<Term> {
+        let input = match &input.kind {
+            // A condition means the same on a path's last step, where an index can serve it.
+            ExprKind::Path(start, written) if !written.is_empty() => {
+                let conditions =
+                    predicates.iter().take_while(|expr| is_plain_condition(expr)).count();
+                let mut written = written.clone();
+                written
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|last| last.predicates.extend_from_slice(&predicates[..conditions]));
+                predicates = &predicates[conditions..];
+                let steps = self.steps(&written)?;
+                self.path(start, steps, &input.span)?
+            }
+            _ if self.bindings.strict => self.nodes(input, "a predicate")?,
+            _ => self.term(input)?,
         };
         let predicates = self.predicates(input.kind, predicates)?;
         let (kind, uses) = (input.kind, input.uses | Predicate::uses(&predicates));
@@ -252,37 +292,38 @@ impl Compiler<'_> {
         Ok(Term { op: Op::Filter(input.into(), predicates), kind, count, uses, span: span.clone() })
     }
 
+    fn steps(&mut self, written: &[syntax::Step]) -> Result<Vec<Step>> {
+        let compile = |step: &syntax::Step| {
+            let (test, namespace) = self.node_test(step)?;
+            let predicates = namespace
+                .into_iter()
+                .chain(self.predicates(Kind::Node, &step.predicates)?)
+                .collect();
+            Ok(Step::new(Move { axis: step.axis, test }, predicates, step.span.clone()))
+        };
+        written.iter().map(compile).collect()
+    }
+
     fn path(
         &mut self,
         start: &syntax::Start,
-        written: &[syntax::Step],
+        steps: Vec<Step>,
         span: &Range<usize>,
     ) -> Result<Term> {
+        let steps = step::optimize(steps);
         let (start, uses) = match start {
             syntax::Start::Root => (Start::Root, Uses::default()),
-            syntax::Start::Context => (Start::Context, self.item(span).uses),
+            syntax::Start::Context if steps.is_empty() => return Ok(self.item(span)),
+            syntax::Start::Context => {
+                self.require_nodes(self.context, span, "a step")?;
+                (Start::Context, self.item(span).uses)
+            }
             syntax::Start::Expr(expr) => {
                 let input = as_set(self.nodes(expr, "`/`")?);
                 let uses = input.uses;
                 (Start::Term(input.into()), uses)
             }
         };
-        let mut steps = Vec::new();
-        for step in written {
-            let (test, namespace) = self.node_test(step)?;
-            let predicates = namespace
-                .into_iter()
-                .chain(self.predicates(Kind::Node, &step.predicates)?)
-                .collect();
-            steps.push(Step::new(Move { axis: step.axis, test }, predicates, step.span.clone()));
-        }
-        let steps = step::optimize(steps);
-        if matches!(start, Start::Context) {
-            if steps.is_empty() {
-                return Ok(self.item(span));
-            }
-            self.require_nodes(self.context, span, "a step")?;
-        }
         let uses = steps.iter().fold(uses, |uses, step| uses | Predicate::uses(&step.predicates));
         Ok(Term {
             op: Op::Path(start, steps),

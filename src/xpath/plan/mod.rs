@@ -3,6 +3,7 @@
 pub(crate) mod automaton;
 mod calls;
 mod compile;
+mod fusion;
 mod names;
 pub(crate) mod probe;
 pub(crate) mod reach;

@@ -24,7 +24,7 @@ pub(crate) struct Step {
     pub to: Move,
     pub predicates: Vec<Predicate>,
     /// How many predicates come before the first that depends on position.
-    pub plain_predicates: usize,
+    plain_predicates: usize,
     /// The steps from here that one scan can take.
     pub descent: Option<Descent>,
     pub span: Range<usize>,
@@ -162,6 +162,16 @@ impl Step {
         Self { to, predicates, plain_predicates, descent: None, span }
     }
 
+    /// The predicates before the first that depends on position.
+    pub fn plain(&self) -> &[Predicate] {
+        &self.predicates[..self.plain_predicates]
+    }
+
+    /// The rest.
+    pub fn positional(&self) -> &[Predicate] {
+        &self.predicates[self.plain_predicates..]
+    }
+
     pub fn is_positional(&self) -> bool {
         self.plain_predicates < self.predicates.len()
     }
@@ -247,7 +257,7 @@ fn descent(steps: &[Step]) -> Option<Descent> {
             next.axis == Axis::Attribute
                 || (next.axis == Axis::Child && next.test.is_of_containers())
         }),
-        clauses: probe::clauses(&last.predicates[..last.plain_predicates], rest),
+        clauses: probe::clauses(last.plain(), rest),
         routes: Routes::default(),
     })
 }

@@ -96,7 +96,7 @@ impl Evaluator<'_> {
             context,
             descent,
             route: descent.route(&self.tree.catalog.paths, context.path()),
-            predicates: &last.predicates[..last.plain_predicates],
+            predicates: last.plain(),
             pages,
         }))
     }
