@@ -23,6 +23,8 @@ pub struct ImportReport {
     pub nodes: u64,
     /// The size of the inputs, uncompressed.
     pub source_bytes: u64,
+    /// False if an input was repaired, so that data may be missing.
+    pub is_complete: bool,
     /// What was passed over or repaired, a sentence each.
     pub notes: Vec<String>,
 }
@@ -68,6 +70,7 @@ impl ImportOptions {
         Ok(ImportReport {
             nodes: catalog.nodes,
             source_bytes: catalog.source_bytes(),
+            is_complete: !catalog.repaired,
             notes: catalog.notes,
         })
     }
