@@ -1,5 +1,8 @@
-//! tests
+//! Tests of the library and the command as users meet them, one module for each topic.
+
 mod axes;
+#[cfg(feature = "cli")]
+mod cli;
 mod damage;
 mod dom;
 mod generate;
@@ -7,4 +10,6 @@ mod inputs;
 mod limits;
 mod narrowing;
 mod stream;
+#[cfg(feature = "cli")]
+mod support;
 mod xpath;
