@@ -69,10 +69,7 @@ impl Tree {
     ) -> Result<()> {
         let (page, (last, end)) = (node.page, self.end_token(node)?);
         let mut text = String::with_capacity(1024);
-        page.render_markup(node.at, &mut text)?;
-        if !bindings.is_empty() {
-            text.insert_str("<".len() + node.name().len(), &declarations(bindings));
-        }
+        node.render_declaring(bindings, &mut text)?;
         page.render_part(
             node.at + 1..if last == page.number { end + 1 } else { page.tokens.len() as u32 },
             &mut text,
@@ -127,6 +124,18 @@ impl Tree {
         let subtree = element.id()..self.end_of(element)?;
         halted(self.nodes_in(element.page, subtree, &Test::elements("*"), &mut note_names))?;
         Ok(used)
+    }
+}
+
+impl NodeRef<'_> {
+    /// Appends the markup of this node's own token, with `bindings` declared on it.
+    pub fn render_declaring(self, bindings: &[Binding], text: &mut String) -> Result<()> {
+        let start = text.len();
+        self.page.render_markup(self.at, text)?;
+        if !bindings.is_empty() {
+            text.insert_str(start + "<".len() + self.name().len(), &declarations(bindings));
+        }
+        Ok(())
     }
 }
 

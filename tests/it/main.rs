@@ -6,9 +6,13 @@ mod cli;
 mod damage;
 mod dom;
 mod generate;
+#[cfg(feature = "cli")]
+mod info;
 mod inputs;
 mod limits;
 mod narrowing;
+#[cfg(feature = "cli")]
+mod split;
 mod stream;
 #[cfg(feature = "cli")]
 mod support;

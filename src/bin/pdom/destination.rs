@@ -50,7 +50,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    fn new(out: impl Write + IsTerminal + Send + 'static, name: String) -> Self {
+    pub fn new(out: impl Write + IsTerminal + Send + 'static, name: String) -> Self {
         let is_terminal = out.is_terminal();
         let out: Box<dyn Write + Send> =
             if is_terminal { Box::new(Escaped::new(out)) } else { Box::new(out) };

@@ -90,15 +90,13 @@ impl Import {
         if !report.is_complete {
             messages::warn_incomplete(store.display());
         }
-        if !self.general.quiet {
-            messages::say(format!(
-                "wrote {}: {}, {}, {:.2} s",
-                store.display(),
-                size::bytes(size::on_disk(&store)),
-                size::count(report.nodes, "node"),
-                start.elapsed().as_secs_f64(),
-            ));
-        }
+        self.general.conclude(format!(
+            "wrote {}: {}, {}, {:.2} s",
+            store.display(),
+            size::bytes(size::on_disk(&store)),
+            size::count(report.nodes, "node"),
+            start.elapsed().as_secs_f64(),
+        ));
         Ok(Outcome::Done)
     }
 

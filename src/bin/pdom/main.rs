@@ -4,13 +4,16 @@ mod completions;
 mod destination;
 mod export;
 mod import;
+mod info;
 mod interrupt;
 mod messages;
 mod options;
 mod originals;
 mod progress;
+mod selection;
 mod size;
 mod source;
+mod split;
 mod terminal;
 mod verify;
 
@@ -40,7 +43,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Import(import::Import),
+    Split(split::Split),
     Export(export::Export),
+    Info(info::Info),
     Verify(verify::Verify),
     Completions(completions::Completions),
 }
@@ -72,7 +77,9 @@ fn run() -> Result<Outcome> {
     };
     match command {
         Command::Import(import) => import.run(),
+        Command::Split(split) => split.run(),
         Command::Export(export) => export.run(),
+        Command::Info(info) => info.run(),
         Command::Verify(verify) => verify.run(),
         Command::Completions(completions) => completions.run(),
     }

@@ -44,6 +44,13 @@ impl General {
         }
     }
 
+    /// Says what a command has done, unless under `--quiet`.
+    pub fn conclude(&self, message: impl Display) {
+        if !self.quiet {
+            messages::say(message);
+        }
+    }
+
     /// A meter for a job that prints nothing while it runs.
     pub fn meter(&self, label: &'static str) -> Meter {
         Meter::new(label, !self.quiet)

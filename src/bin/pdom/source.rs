@@ -50,6 +50,11 @@ impl SourceArgs {
 }
 
 impl Source<'_> {
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        input(&self.path).name().into()
+    }
+
     /// Opens the store, or reads the XML into a temporary one that has no value index.
     pub fn open(&self) -> Result<Document> {
         self.open_with_index(false)
@@ -76,7 +81,7 @@ impl Source<'_> {
     pub fn report(&self, notes: &[String], is_complete: bool) {
         self.args.general.notes(notes);
         if !is_complete {
-            messages::warn_incomplete(input(&self.path).name());
+            messages::warn_incomplete(self.name());
         }
     }
 

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 use pdom::Result;
 
 use crate::options::General;
-use crate::{Outcome, messages, source};
+use crate::{Outcome, source};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,9 +29,7 @@ impl Verify {
         let store = self.store.map_or_else(source::default_store, Ok)?;
         let document = source::open_store(&store, &self.general)?;
         document.verify(self.general.meter("verifying").observer())?;
-        if !self.general.quiet {
-            messages::say(format!("{} is sound", store.display()));
-        }
+        self.general.conclude(format!("{} is sound", store.display()));
         Ok(Outcome::Done)
     }
 }

@@ -25,8 +25,9 @@ use std::sync::atomic::AtomicBool;
 
 use self::item::{Focus, ItemRef, Scope};
 use self::sink::Sink;
+use self::sorter::Sorter;
 use super::patterns::Pattern;
-use super::plan::term::Program;
+use super::plan::term::{Count, Program};
 use super::scan::Tables;
 use crate::dom::tree::Tree;
 use crate::error::Flow;
@@ -72,5 +73,15 @@ impl<'e> Evaluator<'e> {
     /// Evaluates a program with `node` as its context.
     pub fn evaluate(&self, program: &Program, node: NodeRef<'_>, sink: &mut dyn Sink) -> Flow {
         self.each(&program.term, Focus::on(ItemRef::Node(node), &Scope::new(program, node)), sink)
+    }
+
+    /// The same for a program that gives nodes, which come in document order and once each.
+    pub fn evaluate_set(&self, program: &Program, node: NodeRef<'_>, sink: &mut dyn Sink) -> Flow {
+        if program.term.count <= Count::Set {
+            return self.evaluate(program, node, sink);
+        }
+        let mut sorter = Sorter::new(self.tree);
+        self.evaluate(program, node, &mut sorter)?;
+        sorter.finish(sink)
     }
 }
