@@ -4,14 +4,16 @@ use std::io::{self, IsTerminal};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use pdom::Progress;
+
+use crate::size;
 
 /// A job that ends sooner shows nothing.
 const PATIENCE: Duration = Duration::from_millis(300);
 
-const WITH_TOTAL: &str = "{msg} {wide_bar:.cyan/dim} {percent:>3}%  {bytes_per_sec}  {eta} left ";
-const WITHOUT_TOTAL: &str = "{msg} {bytes}  {bytes_per_sec}  {elapsed} ";
+const WITH_TOTAL: &str = "{prefix} {wide_bar:.cyan/dim} {percent:>3}%  {msg} ";
+const WITHOUT_TOTAL: &str = "{prefix} {msg} ";
 
 /// There is one line to draw on, and any message has to clear it first.
 fn line() -> MutexGuard<'static, Option<ProgressBar>> {
@@ -47,16 +49,23 @@ impl Meter {
     pub fn show(self, done: u64, total: Option<u64>) {
         let elapsed = self.start.map(|start| start.elapsed());
         let Some(elapsed) = elapsed.filter(|&elapsed| elapsed >= PATIENCE) else { return };
-        let new_bar = || {
-            let template = if total.is_some() { WITH_TOTAL } else { WITHOUT_TOTAL };
-            let style = ProgressStyle::with_template(template).expect("the template is valid");
-            let mut bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
-            bar = bar.with_style(style.progress_chars("━╸─")).with_message(self.label);
-            bar = bar.with_elapsed(elapsed).with_position(done);
-            // What was done before the bar appeared is no part of its rate.
-            bar.reset_eta();
-            bar
+        // The average since the start, which the bar's own estimate has not seen.
+        let rate = done as f64 / elapsed.as_secs_f64();
+        let seconds = total.map(|total| total.saturating_sub(done) as f64 / rate);
+        let status = match seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
+            Some(left) => format!("{:#} left", HumanDuration(left)),
+            None => size::bytes(done),
         };
-        line().get_or_insert_with(new_bar).set_position(done);
+        let mut line = line();
+        let bar = line.get_or_insert_with(|| self.new_bar(total).with_position(done));
+        bar.set_message(format!("{:>8}/s  {status:>8}", size::bytes(rate as u64)));
+        bar.set_position(done);
+    }
+
+    fn new_bar(self, total: Option<u64>) -> ProgressBar {
+        let template = if total.is_some() { WITH_TOTAL } else { WITHOUT_TOTAL };
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
+        bar.with_style(style.progress_chars("━╸─")).with_prefix(self.label)
     }
 }
