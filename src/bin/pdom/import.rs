@@ -114,7 +114,7 @@ impl Import {
 
 /// The input's name, with the store's extension in place of those that tell its format.
 fn store_name(input: &Path) -> PathBuf {
-    fn strip<'n>(name: &'n Path, is_format: impl Fn(&str) -> bool) -> Option<&'n Path> {
+    fn strip(name: &Path, is_format: impl Fn(&str) -> bool) -> Option<&Path> {
         let extension = name.extension()?.to_str()?.to_ascii_lowercase();
         name.file_stem().filter(|_| is_format(&extension)).map(Path::new)
     }
