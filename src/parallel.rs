@@ -70,15 +70,21 @@ where
         }
     }
     thread::scope(|scope| {
-        let order = order;
+        let (order, mut workers) = (order, Vec::new());
         for _ in 0..threads {
             let builder = thread::Builder::new().stack_size(STACK_BYTES);
-            builder.spawn_scoped(scope, || {
+            workers.push(builder.spawn_scoped(scope, || {
                 let _guard = CloseOnPanic(&queue);
                 run();
-            })?;
+            })?);
         }
-        order.into_iter().flatten().try_for_each(|out| consume(out?))
+        let flow = order.into_iter().flatten().try_for_each(|out| consume(out?));
+        // The scope alone does not wait for a thread to exit, and only then can the next run's
+        // threads reuse its heap.
+        for worker in workers {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+        flow
     })
 }
 
