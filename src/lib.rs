@@ -30,6 +30,9 @@ mod budget;
 mod dom;
 mod error;
 mod format;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod import;
 mod index;
 pub mod limits;

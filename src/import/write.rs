@@ -87,7 +87,7 @@ impl ImportOptions {
         }
     }
 
-    fn write(
+    pub(crate) fn write(
         &self,
         inputs: Vec<Input>,
         engine: Box<dyn Writer>,
