@@ -22,10 +22,10 @@ impl Tree {
         self.reach(node).map(|(span, _)| span)
     }
 
-    /// A node's span, and the page where that ends.
-    fn reach(&self, node: NodeRef<'_>) -> Result<(Range<u64>, u32)> {
+    /// A node's span, and the pages where that starts and ends.
+    fn reach(&self, node: NodeRef<'_>) -> Result<(Range<u64>, [u32; 2])> {
         if node.slot == slot::DOCUMENT {
-            return Ok((0..self.catalog.source_bytes(), self.pages - 1));
+            return Ok((0..self.catalog.source_bytes(), [0, self.pages - 1]));
         }
         let (page, shape) = (node.page, shape_at(node.page, node.at));
         let holes = page.shapes.holes_of(shape);
@@ -48,13 +48,33 @@ impl Tree {
                 (self.layout(&page)?.end(&page, at, shape_at(&page, at).text.end)?, number);
         } else if node.slot == slot::LEAD && shape.markup == Markup::Nothing {
             halted(self.text_run(node, &mut |page, at| {
-                last = if shape_at(page, at).lead == Lead::None { last } else { page.number };
+                let shape = shape_at(page, at);
+                last = if shape.markup_at == shape.text.start { last } else { page.number };
                 Ok(())
             }))?;
             let (page, at) = (self.page(last)?, if last == page.number { node.at } else { 0 });
             end = self.layout(&page)?.end(&page, at, shape_at(&page, at).markup_at)?;
         }
-        Ok((start..end.max(start), last))
+        let (start, first) = self.earlier_start(node)?.unwrap_or((start, page.number));
+        Ok((start..end.max(start), [first, last]))
+    }
+
+    /// The offset and page of a text node's start, if that is in empty CDATA sections before its page.
+    fn earlier_start(&self, node: NodeRef<'_>) -> Result<Option<(u64, u32)>> {
+        let mut found = None;
+        let earlier = if (node.at, node.slot) == (0, slot::LEAD) { node.page.number } else { 0 };
+        for number in (0..earlier).rev() {
+            let page = self.page(number)?;
+            let Some(at) = (page.tokens.len() as u32).checked_sub(1) else { continue };
+            let shape = shape_at(&page, at);
+            if shape.markup == Markup::Nothing {
+                found = Some((self.layout(&page)?.start(&page, at, shape.text.start)?, number));
+            }
+            if shape.markup != Markup::Nothing || at > 0 {
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// Writes the bytes of the input that a node's span covers.
@@ -62,7 +82,7 @@ impl Tree {
         if node.slot == slot::DOCUMENT {
             return self.write_pages(0..self.pages, out, &|page| page.source());
         }
-        let (span, last) = self.reach(node)?;
+        let (span, [first, last]) = self.reach(node)?;
         let write_share = |page: &Page, out: &mut dyn Write| -> Result<()> {
             let source = &self.layout(page)?.source;
             let local = |offset: u64| {
@@ -70,9 +90,9 @@ impl Tree {
             };
             Ok(out.write_all(&source[local(span.start)..local(span.end)])?)
         };
-        write_share(node.page, out)?;
-        if last > node.page.number {
-            self.write_pages(node.page.number + 1..last, out, &|page| page.source())?;
+        write_share(&*self.page(first)?, out)?;
+        if last > first {
+            self.write_pages(first + 1..last, out, &|page| page.source())?;
             write_share(&*self.page(last)?, out)?;
         }
         Ok(())
@@ -115,6 +135,12 @@ impl Tree {
             {
                 candidates.push(start);
             }
+        }
+        let shape = shape_at(&page, at);
+        if (shape.lead, shape.markup) == (Lead::None, Markup::Nothing) {
+            // Empty CDATA sections may be the start of a text node on a later page.
+            let (text, after) = (Test::new(NodeKind::Text, Names::Any), id(0)..NodeId::END);
+            candidates.extend(nth(0, |visit| self.nodes_in(&page, after, &text, visit))?.found());
         }
         for candidate in candidates {
             if self.with_node(candidate, |node| self.span(node))?.contains(&offset) {
