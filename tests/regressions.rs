@@ -26,3 +26,28 @@ fn a_text_node_spans_the_empty_cdata_sections_at_its_ends() {
         span.for_each(|offset| assert_eq!(doc.node_at(offset).unwrap(), Some(node)));
     }
 }
+
+#[test]
+fn a_repair_keeps_the_shifts_of_iso_2022_jp() {
+    let cases: [(&[u8], &[u8], &str); 5] = [
+        // Half a character before a shift.
+        (b"\x1B$BF|K\x1B$BF|\x1B(B", b"\x1B$BF|\x1B(B?\x1B$BF|\x1B(B", "日?日"),
+        // An escape that is no shift.
+        (b"\x1B$x a & b", b"?$x a &amp; b", "?$x a & b"),
+        (b"\x1B$BF|\x1BF|\x1B(B", b"\x1B$BF|\x1B(B?\x1B$BF|\x1B(B", "日?日"),
+        // A bad byte straight after a shift, and one among katakana.
+        (b"a\x1B$B\xFFF|\x1B(B", b"a?\x1B$BF|\x1B(B", "a?日"),
+        (b"\x1B(I1\xFF1\x1B(B", b"\x1B(I1\x1B(B?\x1B(I1\x1B(B", "ｱ?ｱ"),
+    ];
+    let frame = |content: &[u8]| [b"<r>", content, b"</r>"].concat();
+    let options = ImportOptions::new().encoding("iso-2022-jp").recover(true);
+    for (broken, repaired, text) in cases {
+        for doc in at_every_page_size(options.clone(), &frame(broken)) {
+            let mut exported = Vec::new();
+            doc.export(&mut exported).unwrap();
+            assert_eq!(exported, frame(repaired));
+            assert_eq!(doc.root().text().unwrap(), text);
+            assert_eq!(doc.root().span().unwrap(), 0..exported.len() as u64);
+        }
+    }
+}

@@ -10,6 +10,7 @@ const INVALID: u8 = 0xFF;
 
 /// Starts the three bytes with which ISO-2022-JP shifts to another character set.
 const ESCAPE: u8 = 0x1B;
+const TO_ASCII: &[u8] = b"\x1B(B";
 
 /// The encoding of a stretch of source, with whatever its decoded form does not tell.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +33,15 @@ pub(crate) fn is_utf16(encoding: &'static Encoding) -> bool {
 }
 
 /// Appends the UTF-8 form of `bytes`, with [`INVALID`] for each byte that has none.
-pub(crate) fn decode(decoder: &mut Decoder, mut bytes: &[u8], last: bool, out: &mut Vec<u8>) {
+///
+/// Gives how many bytes of the source, and of `out`, follow the last invalid sequence.
+pub(crate) fn decode(
+    decoder: &mut Decoder,
+    mut bytes: &[u8],
+    last: bool,
+    out: &mut Vec<u8>,
+) -> Option<(usize, usize)> {
+    let mut invalid = None;
     loop {
         let start = out.len();
         out.resize(start + bytes.len().min(16 << 10) + 16, 0);
@@ -41,11 +50,23 @@ pub(crate) fn decode(decoder: &mut Decoder, mut bytes: &[u8], last: bool, out: &
         out.truncate(start + written);
         bytes = &bytes[read..];
         match result {
-            DecoderResult::InputEmpty => return,
+            DecoderResult::InputEmpty => {
+                return invalid.map(|(after, end)| (after, out.len() - end));
+            }
             DecoderResult::OutputFull => {}
-            DecoderResult::Malformed(count, _) => out.extend((0..count).map(|_| INVALID)),
+            DecoderResult::Malformed(count, ahead) => {
+                out.extend((0..count).map(|_| INVALID));
+                invalid = Some((bytes.len() + usize::from(ahead), out.len()));
+            }
         }
     }
+}
+
+/// The ISO-2022-JP shift that `bytes` start with.
+fn leading_shift(bytes: &[u8]) -> Option<&[u8]> {
+    let is_shift =
+        matches!(bytes, [ESCAPE, b'(', b'B' | b'I' | b'J', ..] | [ESCAPE, b'$', b'@' | b'B', ..]);
+    is_shift.then(|| &bytes[..3])
 }
 
 impl Coding {
@@ -96,8 +117,8 @@ impl Coding {
         if self.encoding != ISO_2022_JP {
             return &[];
         }
-        let escape = memchr::memrchr(ESCAPE, &self.bytes[..count]);
-        escape.and_then(|at| self.bytes.get(at..at + 3)).unwrap_or(&self.shift)
+        let mut escapes = memchr::memrchr_iter(ESCAPE, &self.bytes[..count]);
+        escapes.find_map(|at| leading_shift(&self.bytes[at..])).unwrap_or(&self.shift)
     }
 
     /// Makes in the source the replacements, in order, that are being made in `decoded`.
@@ -110,12 +131,19 @@ impl Coding {
         for (range, text) in edits {
             let start = ruler.advance(&decoded[measured..range.start]).max(copied);
             edited.extend_from_slice(&self.bytes[copied..start]);
-            let text = self.encoding.encode(text).0;
-            match self.shift_after(start) {
-                two_byte @ [_, b'$', _] => edited.extend([b"\x1B(B", &*text, two_byte].concat()),
-                _ => edited.extend_from_slice(&text),
-            }
             (measured, copied) = (range.end, ruler.advance(&decoded[range.clone()]));
+            // ISO-2022-JP shifts to ASCII for the text and back after it, but never twice in a row.
+            let is_ascii = |at| matches!(self.shift_after(at), [] | TO_ASCII);
+            if !text.is_empty() && !is_ascii(start) {
+                edited.extend_from_slice(TO_ASCII);
+            }
+            edited.extend_from_slice(&self.encoding.encode(text).0);
+            if !text.is_empty()
+                && !is_ascii(copied)
+                && leading_shift(&self.bytes[copied..]).is_none()
+            {
+                edited.extend_from_slice(self.shift_after(copied));
+            }
         }
         edited.extend_from_slice(&self.bytes[copied..]);
         self.bytes = edited;
@@ -165,6 +193,8 @@ struct Ruler<'a> {
     /// Decoded bytes that the decoder has yet to produce; negative if it has run ahead.
     owed: isize,
     read: usize,
+    /// What [`decode`] last gave.
+    after_invalid: Option<(usize, usize)>,
 }
 
 impl<'a> Ruler<'a> {
@@ -173,12 +203,12 @@ impl<'a> Ruler<'a> {
         let decoder = coding.keeps_bytes().then(|| {
             let mut decoder = coding.encoding.new_decoder_without_bom_handling();
             // Two shifts in a row would be an error.
-            if coding.bytes.first() != Some(&ESCAPE) {
+            if leading_shift(&coding.bytes).is_none() {
                 decode(&mut decoder, &coding.shift, false, &mut output);
             }
             decoder
         });
-        Self { coding, decoder, output, owed: 0, read: 0 }
+        Self { coding, decoder, output, owed: 0, read: 0, after_invalid: None }
     }
 
     /// Moves past `decoded`, and returns the source offset reached.
@@ -202,11 +232,14 @@ impl<'a> Ruler<'a> {
             // A byte decodes to at most four, so this cannot pass the goal.
             let step = (self.owed.unsigned_abs() / 4).clamp(1, self.coding.bytes.len() - self.read);
             self.output.clear();
-            decode(decoder, &self.coding.bytes[self.read..][..step], false, &mut self.output);
+            self.after_invalid =
+                decode(decoder, &self.coding.bytes[self.read..][..step], false, &mut self.output);
             self.owed -= self.output.len() as isize;
             self.read += step;
         }
-        // The decoder sees that a sequence is invalid only from the ASCII after it.
-        self.read.saturating_add_signed(self.owed.min(0))
+        // The decoder sees that a sequence is invalid only from the bytes after it.
+        let ahead = self.owed.min(0).unsigned_abs();
+        let after_invalid = self.after_invalid.filter(|&(_, decoded)| decoded == ahead);
+        self.read.saturating_sub(after_invalid.map_or(ahead, |(source, _)| source))
     }
 }
