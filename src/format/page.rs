@@ -124,6 +124,8 @@ impl Page {
         let mut columns = strips.iter();
         for (&(shape, count), &path) in codes.iter().zip(&self.frame.paths) {
             let shape = *self.shapes.list.get(shape as usize)?;
+            // Scans take whatever is on a path for an element.
+            (shape.markup.is_element() || path == PathId::UNKNOWN).then_some(())?;
             self.codes.push(Code { shape, path, count, first_strip: self.strips.len() as u32 });
             for _ in shape.holes.range() {
                 let column = *columns.next()?;
@@ -222,5 +224,39 @@ impl Page {
     fn decode<'p>(&self, column: &'p LazyColumn) -> Result<&'p Column> {
         let decoded = Column::new(codec::unpack(&self.log.read(column.extent)?)?, column.values)?;
         Ok(column.decoded.get_or_init(|| decoded))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+    use crate::format::codec::{Effort, Packer};
+
+    /// A page of one token, with whatever else `head` claims.
+    fn forge(markup: &str, path: PathId, head: Head) -> Result<Page> {
+        let frame = Frame {
+            input: 0,
+            source_start: 0,
+            source_len: u64::MAX,
+            depth: 0,
+            outer: vec![NodeId::DOCUMENT],
+            continues_text: false,
+            paths: vec![path],
+        };
+        let (shapes, shape_lengths) = (markup.into(), vec![markup.len() as u32]);
+        let head = Head { shapes, shape_lengths, codes: vec![(0, 1)], ..head };
+        let mut bytes = Vec::new();
+        codec::encode(&frame, &mut bytes)?;
+        bytes.extend(Packer::new(Effort::None).pack_value(&(head, 0_u8))?);
+        Page::read(0, Extent { offset: 0, len: bytes.len() as u32 }, Arc::new(bytes))
+    }
+
+    #[test]
+    fn only_an_element_may_be_on_a_path() {
+        assert!(forge("<a/>", PathId(1), Head::default()).is_ok());
+        assert!(forge(" ", PathId::UNKNOWN, Head::default()).is_ok());
+        let refusal = forge(" ", PathId(1), Head::default()).err();
+        assert_eq!(refusal.map(|error| error.kind()), Some(ErrorKind::Damaged));
     }
 }
