@@ -259,4 +259,12 @@ mod tests {
         let refusal = forge(" ", PathId(1), Head::default()).err();
         assert_eq!(refusal.map(|error| error.kind()), Some(ErrorKind::Damaged));
     }
+
+    #[test]
+    fn claimed_sizes_cause_no_huge_allocation() {
+        let head = Head { columns: vec![(0, u32::MAX); 1000], ..Head::default() };
+        let source = forge("<a/>", PathId(1), head).unwrap().source().unwrap();
+        assert_eq!(source, b"<a/>");
+        assert!(source.capacity() <= codec::MAX_BLOCK_BYTES);
+    }
 }

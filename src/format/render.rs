@@ -64,7 +64,8 @@ impl Page {
 
     /// The whole page as normalised XML.
     pub fn text(&self) -> Result<String> {
-        let mut text = String::with_capacity(self.weight.min(self.frame.source_len as usize));
+        let claimed = self.weight.min(self.frame.source_len as usize);
+        let mut text = String::with_capacity(claimed.min(codec::MAX_BLOCK_BYTES));
         self.render(0..self.tokens.len() as u32, &mut text).map(|()| text)
     }
 
