@@ -66,7 +66,10 @@ fn compare_page_sizes(size: u8, flags: u8, xml: &[u8]) {
         assert!(exported == xml || !doc.is_complete(), "exported {}", exported.escape_ascii());
     }
     let (found, expected) = (describe(&paged).unwrap(), describe(&whole).unwrap());
-    for (found, expected) in found.iter().zip(&expected) {
+    // A legacy encoding has more than one right repair: a `?` for each run of invalid bytes that a
+    // page sees, and a shift where a page ends.
+    let is_legacy = paged.outline().inputs.iter().any(|input| input.encoding != "UTF-8");
+    for (found, expected) in found.iter().zip(&expected).filter(|_| paged.is_complete() || !is_legacy) {
         assert_eq!(found, expected);
     }
     assert_eq!(found.len(), expected.len());
@@ -75,7 +78,7 @@ fn compare_page_sizes(size: u8, flags: u8, xml: &[u8]) {
     paged.document_node().write_xml(&mut written).unwrap();
     let again = options.open([input(&written)]);
     let again = again.unwrap_or_else(|error| panic!("wrote {}: {error}", written.escape_ascii()));
-    assert_eq!(again.document_node().text().unwrap(), expected[0].text);
+    assert_eq!(again.document_node().text().unwrap(), found[0].text);
 }
 
 #[derive(Debug, PartialEq)]
@@ -98,8 +101,7 @@ impl Description {
             namespace: node.namespace()?,
             span: node.span()?,
             text: node.text()?,
-            // A CDATA section that runs over several pages is written as several.
-            xml: String::from_utf8(xml).unwrap().replace("]]><![CDATA[", ""),
+            xml: String::from_utf8(xml).unwrap(),
         })
     }
 }

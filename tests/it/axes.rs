@@ -151,9 +151,10 @@ fn a_union_is_the_nodes_of_its_paths() {
         "//*/@_",
     ] {
         let paths = ["a", "b", "id"].map(|name| frame.replace('_', name));
-        let wanted: std::collections::BTreeSet<_> =
-            paths.iter().flat_map(|path| select(path)).collect();
-        assert_eq!(select(&paths.join(" | ")), Vec::from_iter(wanted), "{frame}");
+        let mut wanted: Vec<_> = paths.iter().flat_map(|path| select(path)).collect();
+        wanted.sort();
+        wanted.dedup();
+        assert_eq!(select(&paths.join(" | ")), wanted, "{frame}");
     }
 }
 

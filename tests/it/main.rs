@@ -11,6 +11,7 @@ mod info;
 mod inputs;
 mod limits;
 mod narrowing;
+mod regressions;
 #[cfg(feature = "cli")]
 mod split;
 mod stream;
