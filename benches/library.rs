@@ -34,15 +34,25 @@ fn subjects(folder: &Path) -> Result<Vec<Subject>> {
             return Err("PDOM_BENCH_FILE takes FILE,RECORD,FIELD".into());
         };
         let name = Path::new(xml).file_stem().unwrap_or_default().to_string_lossy().into();
-        return Ok(vec![Subject { name, xml: xml.into(), record: record.into(), field: field.into(), queries: Vec::new() }]);
+        return Ok(vec![Subject {
+            name,
+            xml: xml.into(),
+            record: record.into(),
+            field: field.into(),
+            queries: Vec::new(),
+        }]);
     }
     let megabytes: f64 = env::var("PDOM_BENCH_MB").map_or(Ok(20.0), |size| size.parse())?;
     let generate = |shape: &generator::Shape| {
         let xml = folder.join(format!("{}.xml", shape.name));
-        let questions = shape.generate((megabytes * 1e6) as u64, 1, BufWriter::new(File::create(&xml)?))?;
+        let questions =
+            shape.generate((megabytes * 1e6) as u64, 1, BufWriter::new(File::create(&xml)?))?;
         let record = questions.records.rsplit('/').next().unwrap_or_default().into();
-        let field = questions.fields.into_iter().find(|field| !field.contains('/')).unwrap_or_default();
-        let queries = [questions.points, questions.scans].into_iter().filter_map(|queries| queries.into_iter().next());
+        let field =
+            questions.fields.into_iter().find(|field| !field.contains('/')).unwrap_or_default();
+        let queries = [questions.points, questions.scans]
+            .into_iter()
+            .filter_map(|queries| queries.into_iter().next());
         Ok(Subject { name: shape.name.into(), xml, record, field, queries: queries.collect() })
     };
     generator::SHAPES.iter().map(generate).collect()
@@ -72,13 +82,23 @@ impl Subject {
 
     fn random_fields(&self, doc: &Document, records: usize) -> Result<usize> {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut read = |_| self.field_of(doc.root().children(&self.record).nth(random.usize(..records)).ok_or("no record")??);
+        let mut read = |_| {
+            self.field_of(
+                doc.root()
+                    .children(&self.record)
+                    .nth(random.usize(..records))
+                    .ok_or("no record")??,
+            )
+        };
         (0..RANDOM_READS).map(&mut read).sum()
     }
 
     /// Shows `visit` every event of the file, and its depth.
     fn events(&self, mut visit: impl FnMut(&Event<'_>, usize) -> Result<()>) -> Result<()> {
-        let mut reader = quick_xml::Reader::from_reader(BufReader::with_capacity(1 << 16, File::open(&self.xml)?));
+        let mut reader = quick_xml::Reader::from_reader(BufReader::with_capacity(
+            1 << 16,
+            File::open(&self.xml)?,
+        ));
         let (mut buffer, mut depth) = (Vec::new(), 0);
         loop {
             buffer.clear();
@@ -100,12 +120,22 @@ impl Subject {
                 (Event::Start(tag) | Event::Empty(tag), 1, _) => {
                     is_wanted = self.record == "*" || tag.name().as_ref() == self.record;
                     if let Some(name) = self.field.strip_prefix('@').filter(|_| is_wanted) {
-                        found += usize::from(hint::black_box(tag.try_get_attribute(name)?.map(|a| a.value.into_owned())).is_some());
+                        found += usize::from(
+                            hint::black_box(
+                                tag.try_get_attribute(name)?.map(|a| a.value.into_owned()),
+                            )
+                            .is_some(),
+                        );
                     }
                 }
-                (Event::Start(tag), 2, _) if is_wanted && tag.name().as_ref() == self.field => text = Some(String::new()),
+                (Event::Start(tag), 2, _) if is_wanted && tag.name().as_ref() == self.field => {
+                    text = Some(String::new())
+                }
                 (Event::Text(piece), _, Some(text)) => text.push_str(piece),
-                (Event::End(_), 2, Some(_)) => (found, is_wanted) = (found + usize::from(hint::black_box(text.take()).is_some()), false),
+                (Event::End(_), 2, Some(_)) => {
+                    (found, is_wanted) =
+                        (found + usize::from(hint::black_box(text.take()).is_some()), false)
+                }
                 _ => {}
             }
             Ok(())
@@ -133,17 +163,22 @@ fn visit_every_node(doc: &Document) -> Result<usize> {
 }
 
 fn measure(criterion: &mut Criterion, subject: &Subject, store: &Path) -> Result<()> {
-    let import = || Ok(ImportOptions::new().overwrite(true).import([&subject.xml], store)?.nodes as usize);
+    let import =
+        || Ok(ImportOptions::new().overwrite(true).import([&subject.xml], store)?.nodes as usize);
     import()?;
-    let (doc, alone) = (Document::open(store)?, OpenOptions::new().threads(1).cache(16 << 20).open(store)?);
+    let (doc, alone) =
+        (Document::open(store)?, OpenOptions::new().threads(1).cache(16 << 20).open(store)?);
     let records = doc.root().children(&subject.record).count()?;
     if subject.fields(&doc)? != subject.quick_xml_fields()? {
         return Err("pdom and quick-xml find different fields".into());
     }
     let mut group = criterion.benchmark_group(&subject.name);
-    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(doc.source_bytes()));
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .throughput(Throughput::BytesDecimal(doc.source_bytes()));
     let mut bench = |name: &str, work: &dyn Fn() -> Result<usize>| {
-        group.bench_function(name, |bencher| bencher.iter(|| work().expect("the benchmark failed")));
+        group
+            .bench_function(name, |bencher| bencher.iter(|| work().expect("the benchmark failed")));
     };
     bench("import", &import);
     bench("open", &|| Ok(Document::open(store)?.source_bytes() as usize));

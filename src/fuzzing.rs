@@ -69,7 +69,9 @@ fn compare_page_sizes(size: u8, flags: u8, xml: &[u8]) {
     // A legacy encoding has more than one right repair: a `?` for each run of invalid bytes that a
     // page sees, and a shift where a page ends.
     let is_legacy = paged.outline().inputs.iter().any(|input| input.encoding != "UTF-8");
-    for (found, expected) in found.iter().zip(&expected).filter(|_| paged.is_complete() || !is_legacy) {
+    for (found, expected) in
+        found.iter().zip(&expected).filter(|_| paged.is_complete() || !is_legacy)
+    {
         assert_eq!(found, expected);
     }
     assert_eq!(found.len(), expected.len());

@@ -24,6 +24,8 @@
 //! | Open one | [`Document`], [`OpenOptions`] |
 //! | Walk it | [`Node`] |
 //! | Query it | [`Node::select`], [`XPath`] |
+//! | Fill your own types | [`Node::deserialize`] |
+//! | Write results, or a table of records | [`Printer`], [`Extract`] |
 //! | Read XML once, with no store | [`ImportOptions::records`] |
 
 mod budget;
@@ -49,12 +51,15 @@ mod verify;
 mod xml;
 mod xpath;
 
-pub use dom::{Document, Iter, Node, Nodes, OpenOptions};
+pub use dom::{Document, Iter, Node, Nodes, OpenOptions, ParallelNodes};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use format::id::NodeId;
 pub use format::node::NodeKind;
 pub use import::{ImportOptions, ImportReport, Progress, import};
-pub use output::{Cut, InputSummary, Outline, Parts, PathSummary};
+pub use output::{
+    Cut, Extract, Format, InputSummary, Outline, Parts, PathSummary, Printer, RowFormat,
+    WriteReport,
+};
 pub use source::Input;
 pub use staging::{Staged, remove_unfinished};
 pub use store::engine::Engine;

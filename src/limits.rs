@@ -29,5 +29,8 @@ pub const EXPRESSION_BYTES: usize = 1 << 20;
 /// Levels of nesting in one XPath expression.
 pub const EXPRESSION_DEPTH: usize = 200;
 
+/// Structs, maps, sequences, options and enums within one another in a deserialized value.
+pub const VALUE_DEPTH: usize = 256;
+
 /// Bytes in one HTML page.
 pub const HTML_BYTES: usize = 64 << 20;

@@ -73,6 +73,15 @@ pub(crate) fn format(value: f64) -> String {
     }
 }
 
+/// Shows `visit` what [`format()`] gives, without allocating for an integer.
+pub(crate) fn spell<T>(value: f64, visit: impl FnOnce(&str) -> T) -> T {
+    if value.fract() == 0.0 && value.abs() < POWERS_OF_TEN[EXACT_DIGITS] {
+        visit(itoa::Buffer::new().format(value as i64))
+    } else {
+        visit(&format(value))
+    }
+}
+
 /// XPath's `round()`: halves go toward positive infinity, and the sign of a zero is kept.
 pub(crate) fn round(value: f64) -> f64 {
     let floor = value.floor();

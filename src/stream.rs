@@ -42,8 +42,7 @@ pub(crate) struct Selector {
 impl Selector {
     /// `None` if the expression needs more than a record and its ancestors' start tags.
     pub fn new(records: &XPath) -> Result<Option<Self>> {
-        let mut catalog = Catalog::default();
-        catalog.bindings.truncated = true;
+        let catalog = Catalog::pending();
         let program = records.compile(&catalog)?;
         program.require_nodes()?;
         Ok(program

@@ -4,9 +4,11 @@
 //! a visitor together with its page, so that a step takes no lock and counts no reference.
 
 mod count;
+mod deserialize;
 mod document;
 mod iter;
 mod node;
+mod runs;
 pub(crate) mod scope;
 mod serialize;
 mod span;
@@ -20,3 +22,4 @@ pub use document::{Document, OpenOptions};
 pub(crate) use iter::Source;
 pub use iter::{Iter, Nodes};
 pub use node::Node;
+pub use runs::ParallelNodes;

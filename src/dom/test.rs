@@ -44,6 +44,8 @@ pub(crate) struct Test<'a> {
 
 impl<'a> Test<'a> {
     pub const ANY_NODE: Self = Self::of_kinds(u8::MAX);
+    pub const ELEMENTS: Self = Self::of_kinds(1 << NodeKind::Element as u8);
+    pub const TEXT: Self = Self::of_kinds(1 << NodeKind::Text as u8);
 
     const fn of_kinds(kinds: u8) -> Self {
         let elements =

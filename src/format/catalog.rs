@@ -35,6 +35,11 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
+    /// Stands in for that of a document that is still to be read: it rules no prefix out.
+    pub fn pending() -> Self {
+        Self { bindings: Pairs { truncated: true, ..Pairs::default() }, ..Self::default() }
+    }
+
     pub fn source_bytes(&self) -> u64 {
         self.inputs.iter().fold(0, |sum, input| sum.saturating_add(input.bytes))
     }

@@ -20,5 +20,6 @@ mod survey;
 mod tokenize;
 mod write;
 
+pub(crate) use options::Observer;
 pub use options::{ImportOptions, Progress};
 pub use write::{ImportReport, import};

@@ -23,7 +23,7 @@ pub struct Progress {
 }
 
 #[derive(Clone)]
-pub(super) struct Observer(pub Arc<dyn Fn(Progress) + Send + Sync>);
+pub(crate) struct Observer(pub Arc<dyn Fn(Progress) + Send + Sync>);
 
 impl fmt::Debug for Observer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

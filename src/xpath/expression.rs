@@ -244,6 +244,18 @@ impl XPath {
         self.convert(context, |evaluator, term, focus| evaluator.boolean(term, focus))
     }
 
+    /// Whether it looks up values that it finds as it goes, as `id()` and a join by key do. Only
+    /// then does a [temporary store](crate::ImportOptions::open) gain by having a value index.
+    ///
+    /// ```
+    /// assert!(pdom::XPath::new("//node[@id = current()/@ref]")?.joins()?);
+    /// assert!(!pdom::XPath::new("//node[@id = 7]")?.joins()?);
+    /// # Ok::<(), pdom::Error>(())
+    /// ```
+    pub fn joins(&self) -> Result<bool> {
+        Ok(self.compile(&Catalog::pending())?.term.joins())
+    }
+
     /// Says how the expression would be evaluated from `context`, and with which index.
     ///
     /// ```

@@ -4,13 +4,16 @@ mod axes;
 #[cfg(feature = "cli")]
 mod cli;
 mod damage;
+mod deserialize;
 mod dom;
+mod extract;
 mod generate;
 #[cfg(feature = "cli")]
 mod info;
 mod inputs;
 mod limits;
 mod narrowing;
+mod query;
 mod regressions;
 #[cfg(feature = "cli")]
 mod split;

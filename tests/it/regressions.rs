@@ -57,13 +57,17 @@ fn a_long_run_of_invalid_bytes_loses_nothing_around_it() {
     let xml = [&b"<r>before"[..], &[0xFF; 70], b"after</r>"].concat();
     for doc in at_every_page_size(ImportOptions::new().encoding("euc-jp").recover(true), &xml) {
         let text = doc.root().text().unwrap();
-        assert_eq!(text.split('?').filter(|part| !part.is_empty()).collect::<Vec<_>>(), ["before", "after"]);
+        assert_eq!(
+            text.split('?').filter(|part| !part.is_empty()).collect::<Vec<_>>(),
+            ["before", "after"]
+        );
     }
 }
 
 #[test]
 fn a_cdata_section_is_written_as_it_stood_wherever_pages_cut_it() {
-    let xml = "<r><![CDATA[a section that is longer than a page]]]]><![CDATA[> and its sequel]]></r>";
+    let xml =
+        "<r><![CDATA[a section that is longer than a page]]]]><![CDATA[> and its sequel]]></r>";
     for doc in at_every_page_size(ImportOptions::new(), xml.as_bytes()) {
         let mut written = Vec::new();
         doc.root().write_xml(&mut written).unwrap();

@@ -45,7 +45,7 @@ impl OutputArgs {
 pub struct Destination {
     out: BufWriter<Box<dyn Write + Send>>,
     name: String,
-    is_terminal: bool,
+    pub is_terminal: bool,
     staged: Option<Staged>,
 }
 

@@ -3,6 +3,7 @@
 mod completions;
 mod destination;
 mod export;
+mod extract;
 mod import;
 mod info;
 mod interrupt;
@@ -10,6 +11,7 @@ mod messages;
 mod options;
 mod originals;
 mod progress;
+mod query;
 mod selection;
 mod size;
 mod source;
@@ -43,6 +45,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Import(import::Import),
+    Query(query::Query),
+    Extract(extract::Extract),
     Split(split::Split),
     Export(export::Export),
     Info(info::Info),
@@ -61,6 +65,11 @@ impl Outcome {
     fn selected(count: u64) -> Self {
         if count == 0 { Self::NothingSelected } else { Self::Done }
     }
+
+    /// With a limit of none, nothing was looked for.
+    fn limited(count: u64, limit: Option<u64>) -> Self {
+        if limit == Some(0) { Self::Done } else { Self::selected(count) }
+    }
 }
 
 fn run() -> Result<Outcome> {
@@ -77,6 +86,8 @@ fn run() -> Result<Outcome> {
     };
     match command {
         Command::Import(import) => import.run(),
+        Command::Query(query) => query.run(),
+        Command::Extract(extract) => extract.run(),
         Command::Split(split) => split.run(),
         Command::Export(export) => export.run(),
         Command::Info(info) => info.run(),

@@ -141,7 +141,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// Calls a builder's method if there is a value for it.
-fn with<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
+pub fn with<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
     match value {
         Some(value) => set(builder, value),
         None => builder,

@@ -3,6 +3,11 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+/// The columns of the terminal that standard output goes to, if it goes to one.
+pub fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
 /// `text` with its control characters, but for newline and tab, written as JSON would write them.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());

@@ -1,11 +1,12 @@
 //! Following an expression through the path table, without reading a page.
 
 use super::automaton::PathSet;
+use super::probe::{Check, Probe};
 use super::step::{Predicate, Step};
 use super::term::{Op, Start, Term};
 use crate::format::node::NodeKind;
 use crate::format::paths::{PathId, PathTable};
-use crate::xpath::syntax::{Axis, Function};
+use crate::xpath::syntax::{Axis, Comparison, Function};
 
 /// One step, with the paths that it goes from and to.
 pub(crate) struct Stop<'a> {
@@ -100,5 +101,23 @@ impl Tracer<'_> {
                 .element_name()
                 .map_or_else(anywhere, |name| table.named(name).into_iter().collect()),
         }
+    }
+}
+
+impl Term {
+    /// Whether any of its steps probes for equality with a value that is not constant.
+    pub fn joins(&self) -> bool {
+        let is_join = |probe: &Probe| match &probe.check {
+            Check::Compare(Comparison::Eq, key) => !key.uses.is_constant(),
+            _ => false,
+        };
+        let mut joins = false;
+        let mut visit = |stop: Stop<'_>| {
+            let clauses = stop.steps[0].descent.iter().flat_map(|descent| &descent.clauses);
+            joins |= clauses.flatten().any(is_join);
+        };
+        let (table, current) = (&PathTable::default(), &anywhere());
+        Tracer { table, current, visit: &mut visit }.term(self, current, 0);
+        joins
     }
 }

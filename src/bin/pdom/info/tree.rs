@@ -68,8 +68,7 @@ pub fn draw(paths: &[PathSummary], depth: usize, most: usize) -> String {
         "{:name_width$}  {:>count_width$}  {:>8}  {:>5} {:BAR_CELLS$}  ",
         "path", "count", "size", "share", ""
     );
-    let screen = terminal_size::terminal_size_of(std::io::stdout());
-    let screen = screen.map_or(WIDTH_OFF_A_TERMINAL, |(width, _)| width.0.into());
+    let screen = crate::terminal::width().unwrap_or(WIDTH_OFF_A_TERMINAL);
     let sample_width = screen.saturating_sub(heading.len()).max(LEAST_SAMPLE_WIDTH);
 
     let mut lines = vec![paint(FAINT, heading + "sample")];
