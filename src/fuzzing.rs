@@ -8,8 +8,8 @@ use crate::dom::tree::Tree;
 use crate::error::{Halt, halted};
 use crate::format::codec::Effort;
 use crate::store::engine::{self, Finished, Reader};
+use crate::xpath::eval::Evaluator;
 use crate::xpath::eval::item::ItemRef;
-use crate::xpath::eval::{Evaluator, Run};
 use crate::{Document, Error, ImportOptions, Input, Node, NodeKind, Result, XPath};
 
 const MOST_ITEMS: usize = 500;
@@ -121,33 +121,37 @@ fn describe(doc: &Document) -> Result<Vec<Description>> {
 
 /// An expression, to evaluate in both dialects.
 pub fn xpath(input: &[u8]) {
-    static DOCUMENTS: LazyLock<[Document; 2]> =
-        LazyLock::new(|| [16, 120].map(|page_bytes| Memory::of_sample(page_bytes).open().unwrap()));
+    // On a document of one page, the evaluator only follows links.
+    static DOCUMENTS: LazyLock<[Document; 3]> = LazyLock::new(|| {
+        [usize::MAX, 16, 120].map(|page_bytes| Memory::of_sample(page_bytes).open().unwrap())
+    });
     let Ok(expression) = str::from_utf8(input) else { return };
     for xpath in [XPath::new(expression), XPath::strict(expression)].into_iter().flatten() {
         let xpath = xpath.namespace("q", "urn:s").variable("s", "Ada").variable("n", 2);
-        for context in DOCUMENTS.iter().map(Document::root) {
+        let plain = items(&xpath, DOCUMENTS[0].root());
+        for context in DOCUMENTS[1..].iter().map(Document::root) {
             // A scan may pass over the node on which the plain evaluator fails.
-            match (items(&xpath, context, false), items(&xpath, context, true)) {
-                (Ok(scanned), Ok(plain)) => assert_eq!(scanned, plain),
-                (Err(error), Ok(_)) => panic!("only the scan fails: {error}"),
-                (_, Err(_)) => {}
+            if let Ok(plain) = &plain {
+                assert_eq!(&items(&xpath, context).unwrap(), plain);
             }
             drop((xpath.explain(context), xpath.notes(context)));
         }
     }
 }
 
-/// The first items, written out so that NaN equals itself.
-fn items(xpath: &XPath, context: Node<'_>, is_plain: bool) -> Result<Vec<String>> {
-    let (tree, mut items) = (context.tree(), Vec::new());
-    let program = xpath.program(&tree.catalog)?;
-    let evaluator = Evaluator::of_run(Run { tree, cancelled: None, is_plain }, 1);
+/// The first items, written out so that NaN equals itself and pages do not show.
+fn items(xpath: &XPath, context: Node<'_>) -> Result<Vec<String>> {
+    let (tree, program, mut items) = (context.tree(), xpath.program_at(context)?, Vec::new());
     let mut take = |item: ItemRef<'_>| {
-        items.push(format!("{:?}", item.to_owned()));
+        items.push(match item {
+            ItemRef::Node(node) => {
+                format!("{:?} {} at {:?}", node.kind(), tree.name(node)?, tree.span(node)?)
+            }
+            value => format!("{:?}", value.to_owned()),
+        });
         if items.len() < MOST_ITEMS { Ok(()) } else { Err(Halt::Enough) }
     };
-    context.with(|node| halted(evaluator.evaluate(&program, node, &mut take)))?;
+    context.with(|node| halted(Evaluator::new(tree).evaluate(&program, node, &mut take)))?;
     Ok(items)
 }
 
@@ -188,7 +192,7 @@ fn read_every_way(doc: &Document) -> usize {
     let mut outcomes = vec![doc.export(io::sink())];
     outcomes.extend((0..SAMPLE.len() as u64).step_by(97).map(|at| doc.node_at(at).map(drop)));
     for query in &*QUERIES {
-        outcomes.push(items(query, doc.root(), false).map(drop));
+        outcomes.push(items(query, doc.root()).map(drop));
         outcomes.extend([query.explain(doc.root()).map(drop), query.notes(doc.root()).map(drop)]);
     }
     let mut waiting = vec![doc.document_node()];

@@ -31,6 +31,8 @@
 mod budget;
 mod dom;
 mod error;
+#[cfg(test)]
+mod faults;
 mod format;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
@@ -65,3 +67,16 @@ pub use staging::{Staged, remove_unfinished};
 pub use store::engine::Engine;
 pub use stream::Records;
 pub use xpath::{Item, Value, XPath};
+
+/// Makes doctests of the Rust examples in these pages.
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+
+    #[doc = include_str!("../docs/library.md")]
+    struct Library;
+}

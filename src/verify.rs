@@ -47,7 +47,7 @@ impl Document {
         let tree = &*self.tree;
         let Some(stored) = tree.stored() else { return Ok(()) };
         let worker = || {
-            let mut drafter = Drafter::new(Effort::None);
+            let mut drafter = Drafter::new(Effort::None, true);
             move |number, emit: &mut dyn FnMut((u32, Reread)) -> Flow| {
                 emit((
                     number,

@@ -52,7 +52,7 @@ impl Branch {
     /// The positions in `tallies` of one path's.
     pub fn tallies_of(&self, path: PathId) -> std::ops::Range<usize> {
         let start = self.tallies.partition_point(|tally| tally.path < path);
-        start..start + self.tallies[start..].iter().take_while(|tally| tally.path == path).count()
+        start..start + self.tallies[start..].partition_point(|tally| tally.path == path)
     }
 }
 

@@ -137,28 +137,37 @@ impl Page {
         Some(())
     }
 
+    /// The kind of the next token is hard to predict, so the loop does not branch on it.
     fn link(&mut self, sequence: impl ExactSizeIterator<Item = u32>) -> Option<()> {
-        let mut uses: Vec<_> = self.codes.iter().map(|code| (code.shape.markup, 0)).collect();
+        let descent = |code: &Code| {
+            isize::from(code.shape.markup == Markup::Start)
+                - isize::from(code.shape.markup == Markup::End)
+        };
+        let mut uses: Vec<_> = self.codes.iter().map(|code| (descent(code), 0)).collect();
+        let starts: usize = self
+            .codes
+            .iter()
+            .filter(|code| descent(code) > 0)
+            .map(|code| code.count as usize)
+            .sum();
+        let mut open: Vec<u32> =
+            (0..self.frame.outer.len() as u32).rev().map(|level| BEYOND | level).collect();
+        let mut top = open.len().checked_sub(1)?;
+        open.resize(open.len() + starts.min(sequence.len()) + 1, 0);
         let mut tokens: Vec<Token> = Vec::with_capacity(sequence.len());
-        let mut open = BEYOND;
         for (code, at) in sequence.zip(0..) {
-            let (markup, rank) = uses.get_mut(code as usize)?;
-            tokens.push(Token { code, rank: *rank, parent: open, end: at });
-            *rank += 1;
-            match *markup {
-                Markup::Start => open = at,
-                Markup::End if open & BEYOND == 0 => {
-                    let start = &mut tokens[open as usize];
-                    (start.end, open) = (at, start.parent);
-                }
-                Markup::End => {
-                    self.closers.push(at);
-                    open += 1;
-                }
-                _ => {}
+            let (descent, rank) = uses.get_mut(code as usize)?;
+            let [parent, next, ..] = open.get_mut(top..)? else { return None };
+            tokens.push(Token { code, rank: *rank, parent: *parent, end: at });
+            (*rank, *next, top) = (*rank + 1, at, top.wrapping_add_signed(*descent));
+            match tokens
+                .get_mut(std::hint::select_unpredictable(*descent < 0, *parent, at) as usize)
+            {
+                Some(ended) => ended.end = at,
+                None => self.closers.push(at),
             }
         }
-        (self.tokens, self.last_open) = (tokens, open);
+        (self.tokens, self.last_open) = (tokens, *open.get(top)?);
 
         let left_open: Vec<_> = self.left_open().collect();
         let floor = self.frame.depth.checked_sub(self.closers.len() as u32)?;
@@ -192,6 +201,23 @@ impl Page {
         std::iter::successors(local(self.last_open), move |&at| {
             local(self.tokens[at as usize].parent)
         })
+    }
+
+    /// The tokens whose codes are `wanted`, in order.
+    pub fn tokens_with(&self, wanted: &[bool]) -> Vec<u32> {
+        let counts = self
+            .codes
+            .iter()
+            .zip(wanted)
+            .map(|(code, &wanted)| code.count as usize * usize::from(wanted));
+        let (mut found, mut next) = (vec![0; counts.sum()], 0);
+        for (token, at) in self.tokens.iter().zip(0..) {
+            // Writing every token and moving on only past a wanted one takes no unpredictable branch.
+            let Some(place) = found.get_mut(next) else { break };
+            *place = at;
+            next += usize::from(wanted[token.code as usize]);
+        }
+        found
     }
 
     /// The least number of elements open anywhere in the page.

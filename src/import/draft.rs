@@ -2,7 +2,7 @@
 
 use super::pack::{Blocks, PagePacker};
 use super::strips::Strips;
-use super::survey::Survey;
+use super::survey::{Survey, describe_paths};
 use super::tokenize::{Structure, tokenize};
 use crate::error::Result;
 use crate::format::codec::{Effort, Packer};
@@ -21,11 +21,15 @@ pub(crate) struct Draft {
     pub keys: Vec<u64>,
 }
 
-pub(crate) struct Drafter(PagePacker);
+pub(crate) struct Drafter {
+    packer: PagePacker,
+    /// Whether to find bounds and index keys, which only a store has a use for.
+    surveys: bool,
+}
 
 impl Drafter {
-    pub fn new(effort: Effort) -> Self {
-        Self(PagePacker { packer: Packer::new(effort), plain: Vec::new() })
+    pub fn new(effort: Effort, surveys: bool) -> Self {
+        Self { packer: PagePacker { packer: Packer::new(effort), plain: Vec::new() }, surveys }
     }
 
     pub fn draft(&mut self, piece: Piece) -> Result<Draft> {
@@ -33,15 +37,18 @@ impl Drafter {
         let (mut blocks, mut keys) = Default::default();
         if fault.is_none() {
             let strips = Strips::new(&piece.text, &values, &mut structure);
-            let mut survey = Survey::new(&structure);
-            let inspect =
-                |strip: &_, gathered: &[u8]| survey.add_strip(&structure, &strips, strip, gathered);
-            blocks = self.0.pack(&piece, &structure, &strips, inspect)?;
-            keys = survey.finish(&mut structure, &strips);
+            describe_paths(&mut structure, &strips);
+            let mut survey = self.surveys.then(|| Survey::new(&structure));
+            blocks = self.packer.pack(&piece, &structure, &strips, |strip, gathered| {
+                survey
+                    .iter_mut()
+                    .for_each(|survey| survey.add_strip(&structure, &strips, strip, gathered));
+            })?;
+            keys = survey.map_or(keys, |survey| survey.finish(&mut structure, &strips));
         }
         structure.paths.freeze();
-        self.0.plain.clear();
-        self.0.plain.shrink_to(KEPT_BUFFER_BYTES);
+        self.packer.plain.clear();
+        self.packer.plain.shrink_to(KEPT_BUFFER_BYTES);
         Ok(Draft { piece, structure, fault, blocks, keys })
     }
 }

@@ -15,13 +15,13 @@ use crate::xml::{Chunk, Chunks, XmlOptions};
 
 /// Shows `consume` each page in order, and gives the catalog but for the directory and the index.
 ///
-/// If `eager`, a page ends early where an input stalls, and while it does `consume` is shown
+/// If `streaming`, pages have no bounds or keys, a page ends early where an input stalls, and while it does `consume` is shown
 /// `None` now and then. If `consume` stops, the catalog is of the pages so far.
 pub(crate) fn run(
     inputs: Vec<Input>,
     options: &ImportOptions,
     effort: Effort,
-    eager: bool,
+    streaming: bool,
     mut consume: impl FnMut(Option<Stitched>, &Stitcher) -> Flow,
 ) -> Result<Catalog> {
     if inputs.is_empty() {
@@ -42,11 +42,13 @@ pub(crate) fn run(
     );
     let (strict, recover, dtd, page_bytes) =
         (options.strict, options.recover, options.dtd.clone(), options.page_bytes);
-    let chunks =
-        Chunks::new(opened, XmlOptions { strict, recover, encoding, dtd, page_bytes, eager });
+    let chunks = Chunks::new(
+        opened,
+        XmlOptions { strict, recover, encoding, dtd, page_bytes, eager: streaming },
+    );
 
     let worker = || {
-        let mut drafter = Drafter::new(effort);
+        let mut drafter = Drafter::new(effort, !streaming);
         move |chunk: Chunk, emit: &mut dyn FnMut(Option<Draft>) -> Flow| {
             let mut pieces = chunk.pieces().peekable();
             match pieces.peek() {

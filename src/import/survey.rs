@@ -88,7 +88,6 @@ impl Survey {
 
     /// Adds the elements whose value is in no strip, and leaves the findings in the paths.
     pub fn finish(mut self, structure: &mut Structure, strips: &Strips<'_>) -> Vec<u64> {
-        describe_paths(structure, strips);
         let mut is_mixed = vec![false; structure.codes.len()];
         for (code, is_mixed) in structure.codes.iter().zip(&mut is_mixed) {
             match code.markup {
@@ -165,7 +164,7 @@ fn piece_together(
 }
 
 /// Fills in each path's count, bytes, traits and sample.
-fn describe_paths(structure: &mut Structure, strips: &Strips<'_>) {
+pub(super) fn describe_paths(structure: &mut Structure, strips: &Strips<'_>) {
     let Structure { shapes, codes, paths, .. } = structure;
     for code in codes.iter() {
         let shape = &shapes.list[code.shape as usize];

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::Entry;
+use super::{Entry, top};
 use crate::error::{Flow, Result};
 use crate::spill;
 
@@ -100,15 +100,13 @@ impl Partitions {
         let shared_bits = self.shared_bits + BITS;
         for part in &self.parts[parts] {
             let bytes = part.runs * self.run_bytes() + part.waiting.len();
-            if bytes <= self.memory || shared_bits == Entry::BITS {
+            if 2 * bytes <= self.memory || shared_bits == Entry::BITS {
                 let mut entries = Vec::with_capacity(bytes / ENTRY_BYTES);
                 self.read(part, |run| {
                     entries.extend(run.iter().map(masked));
                     Ok(())
                 })?;
-                entries.sort_unstable();
-                entries.dedup();
-                visit(&entries)?;
+                visit(&sort(entries, shared_bits))?;
             } else {
                 let mut finer = Self { shared_bits, ..Self::new(self.memory) };
                 self.read(part, |run| finer.extend(run.iter().map(masked)))?;
@@ -117,6 +115,28 @@ impl Partitions {
         }
         Ok(())
     }
+}
+
+/// Sorts entries whose first `shared_bits` are the same, and drops repeats. Hashes are spread
+/// evenly, so dealing them out by their next bits leaves a few in each pile.
+fn sort(entries: Vec<Entry>, shared_bits: u32) -> Vec<Entry> {
+    let bits = entries.len().max(1).ilog2().min(16);
+    let pile = |entry: Entry| top(entry.unbounded_shl(shared_bits), bits) as usize;
+    let mut ends = vec![0_u32; 1 << bits];
+    entries.iter().for_each(|&entry| ends[pile(entry)] += 1);
+    ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut sorted = vec![0; entries.len()];
+    for entry in entries {
+        let end = &mut ends[pile(entry)];
+        sorted[*end as usize] = entry;
+        *end += 1;
+    }
+    ends.into_iter().fold(0, |start, end| {
+        sorted[start..end as usize].sort_unstable();
+        end as usize
+    });
+    sorted.dedup();
+    sorted
 }
 
 #[cfg(test)]

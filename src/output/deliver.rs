@@ -13,9 +13,9 @@ use crate::format::node::NodeRef;
 use crate::import::{Observer, Progress};
 use crate::parallel;
 use crate::stream::{Batch, Batches, Selector};
+use crate::xpath::eval::Evaluator;
 use crate::xpath::eval::item::ItemRef;
 use crate::xpath::eval::sink::Fold;
-use crate::xpath::eval::{Evaluator, Run};
 use crate::xpath::plan::term::Program;
 use crate::xpath::plan::value::Owned;
 
@@ -150,8 +150,7 @@ impl Delivery<'_> {
         let work = |batch: Option<Batch>,
                     emit: &mut dyn FnMut((Part, Option<Document>)) -> Flow| {
             let Some(batch) = batch else { return Ok(()) };
-            let run = Run { tree: &batch.document.tree, cancelled: None, is_plain: false };
-            let (evaluator, mut part) = (Evaluator::of_run(run, 1), Part::default());
+            let (evaluator, mut part) = (Evaluator::new(&batch.document.tree), Part::default());
             // The batch's pages wait in the queue only for a record that still needs them.
             let mut send = |part: Part| {
                 let document = part.large.is_some().then(|| batch.document.clone());

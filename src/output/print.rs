@@ -98,7 +98,7 @@ impl Printer {
         context: Node<'_>,
         mut out: impl Write + Send,
     ) -> Result<WriteReport> {
-        let program = expression.program(&context.tree().catalog)?;
+        let program = expression.program_at(context)?;
         let render = |evaluator: &Evaluator<'_>, item: ItemRef<'_>, out: &mut Buffer<'_>| {
             self.render(evaluator, item, out)?;
             Ok(out.write_all(&[self.terminator])?)

@@ -43,8 +43,17 @@ impl Level {
     }
 
     fn overlapping(&self, pages: &Range<u32>) -> Children {
-        let overlaps = |own: Range<u32>| own.start < pages.end && pages.start < own.end;
-        self.branch.children_where(|child, _| overlaps(self.pages_of(child)))
+        let below =
+            |child: u32| ((1_u64 << child.min(self.branch.children.len() as u32)) - 1) as Children;
+        let (start, end) = (
+            pages.start.saturating_sub(self.first_page),
+            pages.end.saturating_sub(self.first_page),
+        );
+        if start < end {
+            below(end.div_ceil(1 << self.shift)) & !below(start >> self.shift)
+        } else {
+            0
+        }
     }
 }
 

@@ -49,6 +49,9 @@ pub(super) fn explain(tree: &Tree, program: &Program, context: NodeRef<'_>) -> R
         &current,
         0,
     );
+    if !lines.is_empty() && tree.pages < WORTH_SCANNING {
+        lines.push(Ok("the document is too small for an index to help\n".into()));
+    }
     if lines.is_empty() {
         Ok("no path: the value is computed without reading a page\n".into())
     } else {

@@ -140,7 +140,7 @@ impl XPath {
     }
 
     /// The program for the documents of one catalog.
-    pub(crate) fn program(&self, catalog: &Arc<Catalog>) -> Result<Arc<Program>> {
+    fn program(&self, catalog: &Arc<Catalog>) -> Result<Arc<Program>> {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, program)) =
             compiled.as_ref().filter(|(known, _)| known.as_ptr() == Arc::as_ptr(catalog))
@@ -153,7 +153,7 @@ impl XPath {
     }
 
     /// The program for a context, unless that is a streamed record and the program would leave it.
-    fn program_at(&self, context: Node<'_>) -> Result<Arc<Program>> {
+    pub(crate) fn program_at(&self, context: Node<'_>) -> Result<Arc<Program>> {
         let program = self.program(&context.tree().catalog)?;
         let Some(record) = &context.document().record else { return Ok(program) };
         let mut depth = record.contains(&context.id()).then_some(0);
@@ -260,7 +260,7 @@ impl XPath {
     ///
     /// ```
     /// let doc = pdom::Document::parse("<a><b/></a>")?;
-    /// assert_eq!(pdom::XPath::new("b")?.explain(doc.root())?, "b: follow the links of the child axis\n");
+    /// assert!(pdom::XPath::new("b")?.explain(doc.root())?.starts_with("b: follow the links"));
     /// # Ok::<(), pdom::Error>(())
     /// ```
     pub fn explain(&self, context: Node<'_>) -> Result<String> {
@@ -285,6 +285,7 @@ impl XPath {
             &catalog.paths,
             &[context.with(|node| Ok(node.path()))?].into_iter().collect(),
         );
+        notes.extend(hints::default_namespace(&self.bindings, catalog));
         notes.extend(program.comparison_note());
         Ok(notes)
     }
@@ -304,8 +305,8 @@ impl Program {
     }
 
     pub(crate) fn comparison_note(&self) -> Option<String> {
-        let note =
-            "some values could not be compared, because one was a number and the other was not";
+        let note = "some values could not be compared, because one was a number and the other was not; \
+ to compare dates with a year, put the year in quotes";
         self.incomparable.load(Relaxed).then(|| note.into())
     }
 }

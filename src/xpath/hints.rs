@@ -1,11 +1,13 @@
 //! Telling the user which name in an expression the document does not have.
 
+use super::plan::Bindings;
 use super::plan::automaton::PathSet;
 use super::plan::step::Move;
 use super::plan::term::Program;
 use super::plan::trace::{Stop, Tracer};
 use super::syntax::Axis;
 use crate::dom::test::Names;
+use crate::format::catalog::Catalog;
 use crate::format::paths::{PathId, PathInfo, PathTable};
 use crate::format::shape::split_name;
 
@@ -32,6 +34,18 @@ pub(crate) fn missing_names(
     };
     Tracer { table, current, visit: &mut visit }.term(&program.term, current, 0);
     hints
+}
+
+/// In strict XPath, a bare name misses every element in a default namespace.
+pub(super) fn default_namespace(bindings: &Bindings, catalog: &Catalog) -> Option<String> {
+    let (_, uri) =
+        catalog.bindings.known.iter().find(|(prefix, uri)| prefix.is_empty() && !uri.is_empty())?;
+    let is_missed = bindings.strict && !bindings.namespaces.values().any(|bound| bound == uri);
+    is_missed.then(|| {
+        format!(
+            "under --strict, elements in the default namespace need a prefix, as from --ns d={uri}"
+        )
+    })
 }
 
 fn hint(table: &PathTable, from: &PathSet, to: &Move, name: &str) -> String {

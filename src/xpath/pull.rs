@@ -102,10 +102,8 @@ impl<T> Results<'_, T> {
             (sync_channel(BATCHES_AHEAD), Arc::new(AtomicBool::new(false)));
         let flag = Arc::clone(&cancelled);
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            let evaluator = Evaluator::of_run(
-                Run { tree: &tree, cancelled: Some(&flag), is_plain: false },
-                tree.budget.threads,
-            );
+            let evaluator =
+                Evaluator::of_run(Run { tree: &tree, cancelled: Some(&flag) }, tree.budget.threads);
             let mut send =
                 |batch: &mut Batch| sender.send(batch.drain().collect()).map_err(|_| Halt::Enough);
             halted(tree.with_node(context, |node| {

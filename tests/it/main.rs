@@ -7,7 +7,10 @@ mod damage;
 mod deserialize;
 mod dom;
 mod extract;
+mod format;
 mod generate;
+#[cfg(feature = "cli")]
+mod guide;
 #[cfg(feature = "cli")]
 mod info;
 mod inputs;

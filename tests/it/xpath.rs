@@ -123,12 +123,16 @@ fn errors_point_at_their_cause() {
 
 #[test]
 fn notes_explain_an_empty_answer() {
-    let doc = Document::parse(ORDERS).unwrap();
+    let doc = pdom::ImportOptions::new().page_bytes(40).open([input(ORDERS)]).unwrap();
+    assert!(
+        XPath::strict("/shop").unwrap().notes(doc.root()).unwrap()[0].contains("--ns d=urn:shop")
+    );
     for (expression, note) in [
         ("/shop/order/whom", "no `whom` under /shop/order; did you mean `who`?"),
         ("/shop/order[on > 1]", "no `on` under /shop/order; did you mean `@on`?"),
         ("/shop/sum", "no `sum` under /shop; there is one at /shop/order/sum"),
         ("//order[who > '5']", "could not be compared"),
+        ("//order[@on > 2020]", "put the year in quotes"),
     ] {
         let parsed = XPath::new(expression).unwrap();
         assert!(!parsed.boolean(doc.root()).unwrap());

@@ -21,6 +21,15 @@ pub(super) enum Dialect {
     },
 }
 
+impl Dialect {
+    pub fn unguarded(self) -> Self {
+        match self {
+            Self::Csv { is_lone, .. } => Self::Csv { guards: false, is_lone },
+            Self::Tsv => self,
+        }
+    }
+}
+
 /// Takes a cell's text, and writes it escaped.
 pub(super) struct Cell<'a, 'b> {
     dialect: Dialect,

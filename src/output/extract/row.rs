@@ -38,6 +38,12 @@ pub(super) struct Rows<'a> {
     pub guarded_in_header: u32,
 }
 
+/// Whether a column's name is like `@id`, which calls nothing in a spreadsheet.
+fn is_attribute_name(name: &str) -> bool {
+    name.strip_prefix('@')
+        .is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)))
+}
+
 impl<'a> Rows<'a> {
     pub fn new(extract: &'a Extract, columns: &[Column], catalog: &Catalog) -> Result<Self> {
         let csv = Dialect::Csv { guards: !extract.verbatim, is_lone: columns.len() == 1 };
@@ -53,6 +59,7 @@ impl<'a> Rows<'a> {
             if let Some(dialect) = dialect {
                 names.write_all(&lead)?;
                 let held = &mut Vec::new();
+                let dialect = if is_attribute_name(name) { dialect.unguarded() } else { dialect };
                 let mut cell = Cell::new(dialect, held, &mut names);
                 cell.write_all(name.as_bytes()).and_then(|()| cell.finish())?;
             } else {

@@ -87,7 +87,7 @@ pub(super) fn each_piece(
     mut visit: impl FnMut(Piece<'_>) -> Flow,
 ) -> Result<()> {
     let tree = context.tree();
-    let program = xpath.program(&tree.catalog)?;
+    let program = xpath.program_at(context)?;
     program.require_nodes()?;
     let add = |_: &Evaluator<'_>, item: ItemRef<'_>, batch: &mut Batch| {
         batch.add(tree, role.admit(item.node()?, &program)?)

@@ -1,7 +1,6 @@
 //! `sum`, `avg`, `min` and `max`. Values are read on the scan's threads and combined in order.
 
 use std::cmp::Ordering;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::Evaluator;
 use super::item::{Focus, ItemRef};
@@ -88,7 +87,7 @@ impl Evaluator<'_> {
         halted(self.each(term, focus, &mut Fold::new(self, &add, &mut take)))?;
         Ok(match (best.number, best.text) {
             (Some(_), Some(_)) => {
-                focus.scope.program.incomparable.store(true, Relaxed);
+                focus.scope.program.note_incomparable();
                 Some(Owned::Number(f64::NAN))
             }
             (number, text) => number.map(Owned::Number).or(text.map(Owned::String)),

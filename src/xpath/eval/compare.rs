@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::Evaluator;
 use super::item::{Focus, ItemRef, Scope};
@@ -109,13 +108,21 @@ fn holds(comparison: Comparison, left: Atom<'_>, right: Atom<'_>, scope: &Scope<
         }
         (Atom::String(left), Atom::String(right)) if !scope.program.strict => {
             let order = strings::order(left, right);
-            if order.is_none() && !scope.program.incomparable.load(Relaxed) {
-                scope.program.incomparable.store(true, Relaxed);
+            if order.is_none() {
+                scope.program.note_incomparable();
             }
             comparison.holds(order)
         }
         (Atom::Boolean(_), _) | (_, Atom::Boolean(_)) if is_equality => {
             comparison.holds(Some(left.is_true().cmp(&right.is_true())))
+        }
+        (Atom::String(text), Atom::Number(number)) if !is_equality => {
+            let value = scope.parse(text);
+            // As when a date meets a year that is not in quotes.
+            if value.is_nan() && !text.is_empty() {
+                scope.program.note_incomparable();
+            }
+            comparison.holds(value.partial_cmp(&number))
         }
         _ => comparison.holds(left.number(scope).partial_cmp(&right.number(scope))),
     }

@@ -39,8 +39,6 @@ pub(crate) struct Run<'e> {
     pub tree: &'e Tree,
     /// Set when nobody wants the rest of the results.
     pub cancelled: Option<&'e AtomicBool>,
-    /// Follow links only: no summaries, no index and no threads. Tests compare the two ways.
-    pub is_plain: bool,
 }
 
 /// One thread's evaluator.
@@ -56,7 +54,7 @@ pub(crate) struct Evaluator<'e> {
 
 impl<'e> Evaluator<'e> {
     pub fn new(tree: &'e Tree) -> Self {
-        Self::of_run(Run { tree, cancelled: None, is_plain: false }, tree.budget.threads)
+        Self::of_run(Run { tree, cancelled: None }, tree.budget.threads)
     }
 
     pub fn of_run(run: Run<'e>, threads: usize) -> Self {

@@ -48,10 +48,15 @@ pub(crate) enum Check {
 }
 
 impl Check {
+    /// Whether it looks for a value that changes from one scan to the next.
+    pub fn is_join(&self) -> bool {
+        matches!(self, Self::Compare(Comparison::Eq, operand) if !operand.uses.is_constant())
+    }
+
     /// Lower for those that tend to leave less.
     fn rank(&self) -> u8 {
         match self {
-            Self::Compare(Comparison::Eq, operand) => operand.uses.is_constant().into(),
+            Self::Compare(Comparison::Eq, _) => (!self.is_join()).into(),
             Self::Compare(..) | Self::StartsWith(_) => 2,
             Self::Contains(_) => 3,
             Self::Exists => 4,

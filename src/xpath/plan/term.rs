@@ -1,7 +1,7 @@
 //! The compiled form of an expression.
 
 use std::ops::{BitOr, Range};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
@@ -16,8 +16,18 @@ pub(crate) struct Program {
     pub term: Term,
     pub source: String,
     pub strict: bool,
-    /// Set once two strings have turned out to have no order.
+    /// See [`Self::note_incomparable`].
     pub incomparable: AtomicBool,
+}
+
+impl Program {
+    /// Remembers that values turned out to have no order, which the default dialect tells of.
+    #[cold]
+    pub fn note_incomparable(&self) {
+        if !self.strict && !self.incomparable.load(Relaxed) {
+            self.incomparable.store(true, Relaxed);
+        }
+    }
 }
 
 pub(crate) struct Term {

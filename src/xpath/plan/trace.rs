@@ -107,14 +107,10 @@ impl Tracer<'_> {
 impl Term {
     /// Whether any of its steps probes for equality with a value that is not constant.
     pub fn joins(&self) -> bool {
-        let is_join = |probe: &Probe| match &probe.check {
-            Check::Compare(Comparison::Eq, key) => !key.uses.is_constant(),
-            _ => false,
-        };
         let mut joins = false;
         let mut visit = |stop: Stop<'_>| {
             let clauses = stop.steps[0].descent.iter().flat_map(|descent| &descent.clauses);
-            joins |= clauses.flatten().any(is_join);
+            joins |= clauses.flatten().any(|probe| probe.check.is_join());
         };
         let (table, current) = (&PathTable::default(), &anywhere());
         Tracer { table, current, visit: &mut visit }.term(self, current, 0);

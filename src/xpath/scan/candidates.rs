@@ -45,16 +45,9 @@ impl Evaluator<'_> {
                         anchors.contains(code.path) && test.admits_markup(&page, &code.shape)
                     })
                     .collect();
-                let count = page
-                    .codes
-                    .iter()
-                    .zip(&wanted)
-                    .map(|(code, &wanted)| code.count as usize * usize::from(wanted))
-                    .sum();
-                let tokens = page
-                    .tokens_in(&sweep.range)
-                    .filter(|&at| wanted[page.tokens[at as usize].code as usize]);
-                tokens.take(count).try_for_each(|at| offer(page.node(at, slot::MARKUP)))
+                page.tokens_with(&wanted)
+                    .into_iter()
+                    .try_for_each(|at| offer(page.node(at, slot::MARKUP)))
             }
             (Some(anchors), Some(driver)) => {
                 let (local, level) = self.above_witnesses(&page, sweep, driver, anchors, visit)?;

@@ -13,7 +13,7 @@ use crate::xpath::eval::item::{Focus, ItemRef, Scope};
 use crate::xpath::plan::probe::{Check, Probe};
 use crate::xpath::plan::route::{Route, Witnesses};
 use crate::xpath::plan::step::Descent;
-use crate::xpath::plan::term::Needle;
+use crate::xpath::plan::term::{Needle, Program};
 use crate::xpath::syntax::Comparison;
 
 /// No other clause is tried once one leaves only this many pages.
@@ -47,7 +47,7 @@ pub(crate) struct Search<'a> {
 pub(crate) struct Driver<'a> {
     pub route: &'a Arc<Route>,
     pub searches: Vec<Search<'a>>,
-    pub strict: bool,
+    pub program: &'a Program,
     pub means: Means,
     /// The pages with witnesses, if the index listed them.
     pub listed: Option<Vec<u32>>,
@@ -167,7 +167,7 @@ impl Evaluator<'_> {
             searches.iter().flat_map(|search| &search.demands).map(values).max().unwrap_or(0);
         let means = means(self.tree, clause, witnesses, most_values);
         let listed = if means == Means::Index { self.look_up(&searches, range)? } else { None };
-        Ok(Driver { route, searches, strict: scope.program.strict, means, listed })
+        Ok(Driver { route, searches, program: scope.program, means, listed })
     }
 
     fn demand<'a>(&self, probe: &'a Probe, scope: &'a Scope<'a>) -> Result<Option<Demand<'a>>> {

@@ -7,6 +7,7 @@ mod candidates;
 pub(crate) mod driver;
 pub(crate) mod lineage;
 pub(crate) mod pages;
+mod window;
 mod witnesses;
 
 use std::ops::Range;
@@ -85,7 +86,7 @@ impl Evaluator<'_> {
         let Some(descent) = descent.filter(|descent| descent.moves.len() <= steps.len()) else {
             return Ok(None);
         };
-        if self.run.is_plain || self.tree.stored().is_none() {
+        if self.tree.stored().is_none() {
             return Ok(None);
         }
         let (pages, last) = (

@@ -15,9 +15,8 @@ use crate::index::key::Keys;
 use crate::xpath::eval::Evaluator;
 use crate::xpath::eval::compare::Atom;
 use crate::xpath::eval::item::Scope;
-use crate::xpath::plan::probe::{Check, End};
+use crate::xpath::plan::probe::End;
 use crate::xpath::plan::route::{Route, Witnesses};
-use crate::xpath::syntax::Comparison;
 
 const KEPT_TABLES: usize = 8;
 
@@ -64,7 +63,9 @@ fn each_offered(
 ) -> Result<()> {
     let offers: Vec<Offer<'_>> =
         page.codes.iter().map(|code| offer(page, code, search)).collect::<Result<_>>()?;
-    for (token, at) in page.tokens.iter().zip(0..) {
+    let wanted: Vec<bool> = offers.iter().map(|offer| !matches!(offer, Offer::Nothing)).collect();
+    for at in page.tokens_with(&wanted) {
+        let token = &page.tokens[at as usize];
         match offers[token.code as usize] {
             Offer::Nothing => {}
             Offer::Unchecked => visit(at, None),
@@ -154,7 +155,7 @@ impl Evaluator<'_> {
     ) -> Result<Vec<u32>> {
         let mut found = Vec::new();
         for search in &driver.searches {
-            let is_join = matches!(&search.probe.check, Check::Compare(Comparison::Eq, operand) if !operand.uses.is_constant());
+            let is_join = search.probe.check.is_join();
             if is_join && self.tables.borrow_mut().look_up(page, driver, search, &mut found)? {
                 continue;
             }
