@@ -92,6 +92,7 @@ fn reread(tree: &Tree, number: u32, drafter: &mut Drafter) -> Result<Reread> {
 }
 
 fn check_page(stored: &Stored, frame: &Frame, rebuilt: &Stitched) -> Result<()> {
+    require(rebuilt.fault.is_none(), || "it is not well-formed".into())?;
     require(*frame == codec::decode(&rebuilt.front)?.0, || {
         "its links to other pages are wrong".into()
     })?;

@@ -13,6 +13,7 @@ use crate::format::id::{MAX_PAGES, NodeId, slot};
 use crate::format::node::NodeRef;
 use crate::format::page::{BEYOND, Page};
 use crate::format::render::Layout;
+use crate::format::{Extent, Log};
 use crate::index::reader::Index;
 use crate::store::cache::Cache;
 use crate::store::directory::Directory;
@@ -44,8 +45,25 @@ pub(crate) struct Tree {
 
 enum Backing {
     Stored(Box<Stored>),
-    /// The pages in hand while streaming: those of some records, and of their ancestors' start tags.
-    Window(BTreeMap<u32, Arc<Page>>),
+    Window(Window),
+}
+
+/// The pages in hand while streaming: those of some records, and of their ancestors' start tags.
+#[derive(Clone)]
+pub(crate) struct Window {
+    pub pages: Arc<BTreeMap<u32, Kept>>,
+    /// Shared by all the windows on one stream.
+    pub cache: Arc<Cache<u32, Page>>,
+}
+
+/// Where a window's page is.
+#[derive(Clone)]
+pub(crate) struct Kept {
+    pub log: Arc<dyn Log>,
+    pub front: Extent,
+    pub least_depth: u32,
+    /// What `log` takes of memory.
+    pub bytes_held: usize,
 }
 
 pub(crate) struct Stored {
@@ -80,9 +98,9 @@ impl Tree {
         Ok(Self::new(Arc::new(catalog), budget, pages, Backing::Stored(Box::new(stored))))
     }
 
-    pub fn window(catalog: Arc<Catalog>, budget: Budget, pages: BTreeMap<u32, Arc<Page>>) -> Self {
-        let count = pages.last_key_value().map_or(0, |(last, _)| last + 1);
-        Self::new(catalog, budget, count, Backing::Window(pages))
+    pub fn window(catalog: Arc<Catalog>, budget: Budget, window: Window) -> Self {
+        let count = window.pages.last_key_value().map_or(0, |(last, _)| last + 1);
+        Self::new(catalog, budget, count, Backing::Window(window))
     }
 
     /// `None` for a window, which has no directory and no index.
@@ -144,7 +162,14 @@ impl Tree {
                 })
             }
             Backing::Stored(_) => Err(broken_link()),
-            Backing::Window(pages) => pages.get(&number).cloned().ok_or_else(outside_window),
+            Backing::Window(window) => {
+                let kept = window.pages.get(&number).ok_or_else(outside_window)?;
+                window.cache.get_or_load(number, || {
+                    let page = Page::read(number, kept.front, Arc::clone(&kept.log))?;
+                    let weight = page.weight + kept.bytes_held;
+                    Ok((page, weight))
+                })
+            }
         }
     }
 
@@ -205,9 +230,9 @@ impl Tree {
         let depth = node.token().end & !BEYOND;
         match &self.backing {
             Backing::Stored(stored) => stored.directory.page_below_depth(number, depth),
-            Backing::Window(pages) => {
+            Backing::Window(window) => {
                 let mut later =
-                    pages.range(number + 1..).filter(|(_, page)| page.least_depth() < depth);
+                    window.pages.range(number + 1..).filter(|(_, page)| page.least_depth < depth);
                 later.next().map(|(&number, _)| number).ok_or_else(outside_window)
             }
         }

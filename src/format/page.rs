@@ -220,11 +220,6 @@ impl Page {
         found
     }
 
-    /// The least number of elements open anywhere in the page.
-    pub fn least_depth(&self) -> u32 {
-        self.frame.depth - self.closers.len() as u32
-    }
-
     #[inline]
     pub fn code(&self, token: &Token) -> &Code {
         &self.codes[token.code as usize]

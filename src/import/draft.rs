@@ -14,7 +14,7 @@ const KEPT_BUFFER_BYTES: usize = 1 << 20;
 pub(crate) struct Draft {
     pub(super) piece: Piece,
     pub(super) structure: Structure,
-    /// The first thing wrong that the tokenizer saw. A draft with one has no blocks.
+    /// The first thing wrong that the tokenizer saw. The draft is of the tokens before it.
     pub(super) fault: Option<Fault>,
     pub blocks: Blocks,
     /// For the value index.
@@ -34,18 +34,15 @@ impl Drafter {
 
     pub fn draft(&mut self, piece: Piece) -> Result<Draft> {
         let (mut structure, values, fault) = tokenize(&piece.text, piece.has_controls);
-        let (mut blocks, mut keys) = Default::default();
-        if fault.is_none() {
-            let strips = Strips::new(&piece.text, &values, &mut structure);
-            describe_paths(&mut structure, &strips);
-            let mut survey = self.surveys.then(|| Survey::new(&structure));
-            blocks = self.packer.pack(&piece, &structure, &strips, |strip, gathered| {
-                survey
-                    .iter_mut()
-                    .for_each(|survey| survey.add_strip(&structure, &strips, strip, gathered));
-            })?;
-            keys = survey.map_or(keys, |survey| survey.finish(&mut structure, &strips));
-        }
+        let strips = Strips::new(&piece.text, &values, &mut structure);
+        describe_paths(&mut structure, &strips);
+        let mut survey = self.surveys.then(|| Survey::new(&structure));
+        let blocks = self.packer.pack(&piece, &structure, &strips, |strip, gathered| {
+            if let Some(survey) = &mut survey {
+                survey.add_strip(&structure, &strips, strip, gathered);
+            }
+        })?;
+        let keys = survey.map(|survey| survey.finish(&mut structure, &strips)).unwrap_or_default();
         structure.paths.freeze();
         self.packer.plain.clear();
         self.packer.plain.shrink_to(KEPT_BUFFER_BYTES);

@@ -59,11 +59,13 @@ pub(crate) fn run(
     };
     let mut stitcher = Stitcher::new(strict);
     halted(parallel::ordered(threads, chunks, worker, |draft| {
-        let page = draft.map(|draft| stitcher.stitch(draft)).transpose()?;
+        let mut page = draft.map(|draft| stitcher.stitch(draft)).transpose()?;
         if let Some(observer) = &options.observer {
             observer.0(Progress { done: consumed.load(Relaxed), total });
         }
-        consume(page, &stitcher)
+        let fault = page.as_mut().and_then(|page| page.fault.take());
+        consume(page, &stitcher)?;
+        fault.map_or(Ok(()), |fault| Err(fault.into()))
     }))?;
     Ok(stitcher.finish())
 }

@@ -3,7 +3,7 @@
 use super::census::Census;
 use super::draft::Draft;
 use super::nesting::Nesting;
-use super::tokenize::Structure;
+use super::tokenize::{LocalCode, Structure};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::branch::Summary;
 use crate::format::catalog::{Catalog, InputInfo};
@@ -12,7 +12,7 @@ use crate::format::id::{MAX_PAGES, NodeId, slot};
 use crate::format::paths::PathId;
 use crate::format::record::Frame;
 use crate::format::shape::{Lead, Markup};
-use crate::xml::{Cursor, Notes};
+use crate::xml::{Cursor, Notes, Piece};
 
 /// A finished page.
 pub(crate) struct Stitched {
@@ -25,6 +25,8 @@ pub(crate) struct Stitched {
     pub least_depth: u32,
     pub summary: Summary,
     pub keys: Vec<u64>,
+    /// What is wrong where the page ends. What comes before it is sound.
+    pub fault: Option<Error>,
 }
 
 #[derive(Default)]
@@ -54,8 +56,44 @@ impl Stitcher {
 
     pub fn stitch(&mut self, draft: Draft) -> Result<Stitched> {
         let Draft { mut piece, structure: page, fault, blocks, keys } = draft;
-        let number = self.catalog.pages;
-        if number + 1 == MAX_PAGES {
+        let number = self.begin_page(&piece)?;
+        let depths = self.nesting.depths(&page);
+        let misfits = self.nesting.faults(&piece, &page, &depths, &mut self.notes);
+        let fits = misfits.is_empty();
+        // Text stops at its own fault, which then is the cause of anything unfinished there.
+        let faults = piece.fault.take().into_iter().chain(fault).chain(misfits);
+        let fault = match faults.min_by_key(|fault| fault.offset) {
+            Some(first) if !fits => return Err(self.cursor.error(&piece, first)),
+            first => first,
+        };
+        let (paths, summary) = self.census.add_page(number, &piece.text, &page, &self.nesting);
+        let frame = self.frame(&piece, &page, &paths);
+        let mut front = Vec::with_capacity(blocks.head.len() + 256);
+        codec::encode(&frame, &mut front)?;
+        front.extend_from_slice(&blocks.head);
+
+        self.count_nodes(&page, &depths);
+        self.nesting.advance(number, &page, &paths);
+        let fault = fault.or_else(|| self.nesting.check_end(&piece).err());
+        let fault = fault.map(|fault| self.cursor.error(&piece, fault));
+        let (source_start, least_depth) =
+            (self.source_bytes, frame.depth - page.closers.len() as u32);
+        self.end_page(&piece);
+        Ok(Stitched {
+            number,
+            front,
+            rest: blocks.rest,
+            source_start,
+            least_depth,
+            summary,
+            keys,
+            fault,
+        })
+    }
+
+    /// Gives the page's number.
+    fn begin_page(&mut self, piece: &Piece) -> Result<u32> {
+        if self.catalog.pages + 1 == MAX_PAGES {
             return Err(Error::new(
                 ErrorKind::Limit,
                 format!("a store holds fewer than {MAX_PAGES} pages"),
@@ -65,63 +103,37 @@ impl Stitcher {
             let (name, encoding) = (start.name.clone(), start.encoding.name().into());
             self.catalog.inputs.push(InputInfo { name, encoding, bytes: 0 });
         }
-        let depths = self.nesting.depths(&page);
-        let found = self.nesting.faults(&piece, &page, &depths, &mut self.notes);
-        // Text stops at its own fault, which then is the cause of anything unfinished there.
-        if let Some(first) = piece
-            .fault
-            .take()
-            .into_iter()
-            .chain(fault)
-            .chain(found)
-            .min_by_key(|fault| fault.offset)
-        {
-            return Err(self.cursor.error(&piece, first));
-        }
-        let (paths, summary) = self.census.add_page(number, &piece.text, &page, &self.nesting);
+        Ok(self.catalog.pages)
+    }
+
+    /// `paths` has each local path's global one.
+    fn frame(&self, piece: &Piece, page: &Structure, paths: &[PathId]) -> Frame {
         let outer = (0..=page.closers.len() as u32).map(|level| self.nesting.outer(level));
-        let frame = Frame {
+        let path_of = |code: &LocalCode| {
+            if code.markup.is_element() { paths[code.path as usize] } else { PathId::UNKNOWN }
+        };
+        Frame {
             input: self.catalog.inputs.len().saturating_sub(1) as u32,
             source_start: self.catalog.inputs.last().map_or(0, |input| input.bytes),
             source_len: piece.source_len,
             depth: self.nesting.open.len() as u32,
             outer: outer.map(|open| open.map_or(NodeId::DOCUMENT, |open| open.id)).collect(),
             continues_text: self.in_text,
-            paths: page
-                .codes
-                .iter()
-                .map(|code| {
-                    if code.markup.is_element() {
-                        paths[code.path as usize]
-                    } else {
-                        PathId::UNKNOWN
-                    }
-                })
-                .collect(),
-        };
-        self.count_nodes(&page, &depths);
-        self.nesting.advance(number, &page, &paths);
-        self.nesting.check_end(&piece).map_err(|fault| self.cursor.error(&piece, fault))?;
+            paths: page.codes.iter().map(path_of).collect(),
+        }
+    }
 
-        let mut front = Vec::with_capacity(blocks.head.len() + 256);
-        codec::encode(&frame, &mut front)?;
-        front.extend_from_slice(&blocks.head);
-        let (source_start, least_depth) =
-            (self.source_bytes, frame.depth - page.closers.len() as u32);
+    fn end_page(&mut self, piece: &Piece) {
         self.catalog.pages += 1;
         self.source_bytes += piece.source_len;
-        self.catalog
-            .inputs
-            .iter_mut()
-            .rev()
-            .take(1)
-            .for_each(|input| input.bytes += piece.source_len);
+        if let Some(input) = self.catalog.inputs.last_mut() {
+            input.bytes += piece.source_len;
+        }
         for (element, attribute) in &piece.id_attributes {
             self.catalog.id_attributes.insert(element, attribute);
         }
         self.notes.merge(&piece.notes);
-        self.cursor.advance(&piece);
-        Ok(Stitched { number, front, rest: blocks.rest, source_start, least_depth, summary, keys })
+        self.cursor.advance(piece);
     }
 
     fn count_nodes(&mut self, page: &Structure, depths: &[u32]) {

@@ -12,7 +12,7 @@ use super::plan::term::{Op, Program};
 use super::plan::trace::{Stop, Tracer};
 use super::scan::driver::{Means, is_useful, means};
 use super::scan::{WORTH_SCANNING, pages};
-use super::syntax::Function;
+use super::syntax::{Axis, Function};
 use crate::dom::tree::Tree;
 use crate::error::Result;
 use crate::format::node::NodeRef;
@@ -34,11 +34,8 @@ pub(super) fn explain(tree: &Tree, program: &Program, context: NodeRef<'_>) -> R
         if stop.index == 0 || stop.index >= covered[stop.nesting] {
             let (steps, how) = explainer.stage(&stop);
             covered[stop.nesting] = stop.index + steps.len();
-            let names = steps.iter().map(|step| {
-                program.source.get(step.span.clone()).unwrap_or_default().trim_start_matches('/')
-            });
-            let names: Vec<&str> =
-                names.map(|name| if name.is_empty() { "any element" } else { name }).collect();
+            let names: Vec<String> =
+                steps.iter().map(|step| name_of(step, &program.source)).collect();
             lines.push(
                 how.map(|how| format!("{}{}: {how}\n", "  ".repeat(stop.nesting), names.join("/"))),
             );
@@ -56,6 +53,14 @@ pub(super) fn explain(tree: &Tree, program: &Program, context: NodeRef<'_>) -> R
         Ok("no path: the value is computed without reading a page\n".into())
     } else {
         lines.into_iter().collect()
+    }
+}
+
+fn name_of(step: &Step, source: &str) -> String {
+    match source.get(step.span.clone()).unwrap_or_default().trim_start_matches('/') {
+        "" => "any element".into(),
+        name if step.to.axis == Axis::Attribute => format!("@{name}"),
+        name => name.into(),
     }
 }
 

@@ -156,12 +156,12 @@ impl XPath {
     pub(crate) fn program_at(&self, context: Node<'_>) -> Result<Arc<Program>> {
         let program = self.program(&context.tree().catalog)?;
         let Some(record) = &context.document().record else { return Ok(program) };
-        let mut depth = record.contains(&context.id()).then_some(0);
-        for ancestor in context.ancestors() {
-            depth = depth
-                .map(|depth| Result::<_>::Ok(depth + u32::from(record.contains(&ancestor?.id()))))
-                .transpose()?;
+        let (mut levels, mut line) = (0_u32, context);
+        while record.contains(&line.id()) {
+            (levels, line) =
+                (levels + 1, line.parent()?.unwrap_or(context.document().document_node()));
         }
+        let depth = levels.checked_sub(1);
         program.term.is_in_reach(depth).then_some(program).ok_or_else(outside_window)
     }
 
@@ -285,7 +285,7 @@ impl XPath {
             &catalog.paths,
             &[context.with(|node| Ok(node.path()))?].into_iter().collect(),
         );
-        notes.extend(hints::default_namespace(&self.bindings, catalog));
+        notes.extend(hints::missed_namespaces(&self.bindings, catalog));
         notes.extend(program.comparison_note());
         Ok(notes)
     }

@@ -23,11 +23,16 @@ pub(crate) fn missing_names(
     let mut hints = Vec::new();
     let mut visit = |stop: Stop<'_>| {
         let to = &stop.steps[0].to;
-        if let Names::Exactly(_, name) = &to.test.names
-            && stop.to.ids.is_empty()
-            && !stop.from.ids.is_empty()
-            && to.axis != Axis::Itself
+        if !stop.to.is_exact()
+            || stop.from.ids.is_empty()
+            || matches!(to.axis, Axis::Itself | Axis::Parent)
         {
+            return;
+        }
+        let is_reached = |name: &&str| {
+            stop.to.ids.iter().any(|&id| table.get(id).is_some_and(|path| path.name == *name))
+        };
+        for name in spelled_out(&to.test.names).into_iter().filter(|name| !is_reached(name)) {
             let hint = hint(table, stop.from, to, name);
             hints.extend((!hints.contains(&hint)).then_some(hint));
         }
@@ -36,16 +41,36 @@ pub(crate) fn missing_names(
     hints
 }
 
-/// In strict XPath, a bare name misses every element in a default namespace.
-pub(super) fn default_namespace(bindings: &Bindings, catalog: &Catalog) -> Option<String> {
-    let (_, uri) =
-        catalog.bindings.known.iter().find(|(prefix, uri)| prefix.is_empty() && !uri.is_empty())?;
-    let is_missed = bindings.strict && !bindings.namespaces.values().any(|bound| bound == uri);
-    is_missed.then(|| {
+fn spelled_out<'n>(names: &'n Names<'_>) -> Vec<&'n str> {
+    match names {
+        Names::Exactly(_, name) => vec![name],
+        Names::OneOf(choices) => choices.iter().flat_map(spelled_out).collect(),
+        Names::Any | Names::Local(_) | Names::Prefix(_) => Vec::new(),
+    }
+}
+
+/// A sentence for each way in which the expression's namespaces miss the document's.
+pub(super) fn missed_namespaces(bindings: &Bindings, catalog: &Catalog) -> Vec<String> {
+    let known = || catalog.bindings.known.iter().filter(|(_, uri)| !uri.is_empty());
+    let is_absent = |bound: &&String| {
+        !bound.is_empty() && !catalog.bindings.truncated && known().all(|(_, uri)| uri != *bound)
+    };
+    let absent = bindings.namespaces.values().filter(is_absent).map(|bound| {
+        let nearest = known().map(|(_, uri)| uri).min_by_key(|uri| strsim::levenshtein(uri, bound));
+        let suggestion = nearest.map(|uri| format!("; it has {uri}")).unwrap_or_default();
+        format!("the document has no namespace {bound}{suggestion}")
+    });
+    let is_unreachable = |(prefix, uri): &&(String, String)| {
+        bindings.strict
+            && prefix.is_empty()
+            && bindings.namespaces.values().all(|bound| bound != uri)
+    };
+    let unreachable = known().find(is_unreachable).map(|(_, uri)| {
         format!(
             "under --strict, elements in the default namespace need a prefix, as from --ns d={uri}"
         )
-    })
+    });
+    absent.chain(unreachable).collect()
 }
 
 fn hint(table: &PathTable, from: &PathSet, to: &Move, name: &str) -> String {

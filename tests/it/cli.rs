@@ -48,6 +48,17 @@ fn nothing_is_replaced_without_force_or_by_a_failure() {
 }
 
 #[test]
+fn a_dtd_is_never_overwritten() {
+    let files =
+        [("doc.xml", "<!DOCTYPE r SYSTEM 'doc.dtd'><r/>"), ("doc.dtd", "<!ELEMENT r EMPTY>")];
+    let sandbox = Sandbox::with(&files);
+    for command in ["import", "export"] {
+        sandbox.refuses(&[command, "doc.xml", "-o", "doc.dtd", "--force"], "never overwritten");
+    }
+    assert_eq!(sandbox.read("doc.dtd"), files[1].1);
+}
+
+#[test]
 fn an_input_is_never_overwritten() {
     let sandbox = Sandbox::with(&[("a.xml", XML), ("a.dtd", "<!---->")]);
     std::fs::hard_link(sandbox.path("a.xml"), sandbox.path("twin")).unwrap();
@@ -179,4 +190,47 @@ fn a_stopped_command_leaves_nothing() {
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
         assert!(sandbox.list(".").is_empty());
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_killed_import_leaves_the_old_store_and_the_next_one_tidies_up() {
+    use std::io::Write;
+
+    let sandbox = Sandbox::with(&[("old.xml", "<old/>")]);
+    sandbox.output(&["import", "old.xml", "-o", "s.pdom"]);
+    let mut command = sandbox.command(&["import", "-", "-o", "s.pdom", "--force"]);
+    let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    write!(child.stdin.as_ref().unwrap(), "<r>{}", "<a/>".repeat(300_000)).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(sandbox.list(".").len(), 3);
+    assert_eq!(sandbox.output(&["query", "name(/*)"]), "old\n");
+    sandbox.output(&["verify"]);
+    sandbox.output(&["import", "old.xml", "-o", "s.pdom", "--force"]);
+    assert_eq!(sandbox.list("."), ["old.xml", "s.pdom"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_old_store() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: String = (0..3_000_000).map(|_| random.alphanumeric()).collect();
+    let sandbox = Sandbox::with(&[("old.xml", "<old/>"), ("big.xml", &format!("<r>{noise}</r>"))]);
+    sandbox.output(&["import", "old.xml", "-o", "s.pdom"]);
+    let mut limited = std::process::Command::new("sh");
+    let script = "trap '' XFSZ; ulimit -f 500; exec \"$0\" import big.xml -o s.pdom --force";
+    limited.args(["-c", script, env!("CARGO_BIN_EXE_pdom")]).current_dir(sandbox.path("."));
+    crate::support::finish(&mut limited).assert_refused("cannot write s.pdom");
+    assert_eq!(sandbox.output(&["query", "name(/*)"]), "old\n");
+    assert_eq!(sandbox.list("."), ["big.xml", "old.xml", "s.pdom"]);
+}
+
+#[test]
+fn verify_says_what_is_damaged() {
+    let sandbox = Sandbox::with(&[("r.xml", "<r/>")]);
+    sandbox.output(&["import", "r.xml"]);
+    let mut bytes = std::fs::read(sandbox.path("r.pdom")).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    sandbox.write("r.pdom", bytes);
+    sandbox.refuses(&["verify"], "fails its checksum");
 }

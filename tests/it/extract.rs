@@ -98,7 +98,7 @@ fn formulas_are_guarded_and_counted_but_numbers_are_not() {
     let (csv, report) = both_ways(&extract, &ImportOptions::new(), &xml);
     let start = "@v\n'=1\n'+x\n'-\n'@a\n'\tb\n\"'\r\"\n'-1+2\n-1.5\n+2e3\n'+-1\na=b\n\"'=111";
     assert_eq!(&csv[..start.len()], start);
-    assert!(report.notes[0].contains(" 10 cells"), "{report:?}");
+    assert!(report.notes[0].contains(" 9 cells"), "{report:?}");
     let (_, report) = both_ways(&extract.limit(2), &ImportOptions::new(), &xml);
     assert!(report.notes[0].contains(" 3 cells"), "{report:?}");
 }

@@ -36,17 +36,6 @@ fn inputs() -> Vec<(&'static str, Vec<u8>)> {
 #[test]
 fn the_first_format_opens_whole() {
     let store = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/format-1.pdom");
-    /*MAKE*/
-    if !store.exists() {
-        pdom::ImportOptions::new()
-            .page_bytes(4096)
-            .recover(true)
-            .import(
-                inputs().into_iter().map(|(n, b)| pdom::Input::reader(n, std::io::Cursor::new(b))),
-                &store,
-            )
-            .unwrap();
-    } /*END*/
     let doc = Document::open(store).unwrap();
     doc.verify(|_| ()).unwrap();
     assert!(!doc.is_complete());

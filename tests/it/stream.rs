@@ -73,3 +73,31 @@ fn the_records_before_a_fault_come_first() {
     assert!((0..50).all(|_| records.next_record().unwrap().is_some()));
     assert_eq!(records.next_record().unwrap_err().kind(), ErrorKind::Xml);
 }
+
+#[test]
+fn so_do_those_in_the_page_where_the_input_stops() {
+    for xml in ["<r><a/><a/><a>3", "<r><a/><a/><a b='", "<r><a/><a/><a>&</a></r>"] {
+        let mut records =
+            ImportOptions::new().records([input(xml)], &XPath::new("//a").unwrap()).unwrap();
+        assert!((0..2).all(|_| records.next_record().unwrap().is_some()), "{xml}");
+        assert_eq!(records.next_record().unwrap_err().kind(), ErrorKind::Xml);
+    }
+}
+
+#[test]
+fn records_and_ancestors_may_be_larger_than_memory() {
+    let level = format!("<d>{}", "<i>some text of a record</i>".repeat(20_000));
+    let xml = format!("{}<d k=''/>{}", level.repeat(12), "</d>".repeat(12));
+    for (expression, count, longest) in
+        [("//i", 240_000, 21), ("//d[@k]", 1, 0), ("/d", 1, 240_000 * 21)]
+    {
+        let options = ImportOptions::new().memory(16 << 20);
+        let mut records =
+            options.records([input(&*xml)], &XPath::new(expression).unwrap()).unwrap();
+        let length = XPath::new("string-length()").unwrap();
+        let lengths = Vec::from_iter(std::iter::from_fn(|| {
+            records.next_record().unwrap().map(|record| length.number(record).unwrap() as usize)
+        }));
+        assert_eq!((lengths.len(), lengths.iter().max()), (count, Some(&longest)), "{expression}");
+    }
+}

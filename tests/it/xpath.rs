@@ -131,6 +131,7 @@ fn notes_explain_an_empty_answer() {
         ("/shop/order/whom", "no `whom` under /shop/order; did you mean `who`?"),
         ("/shop/order[on > 1]", "no `on` under /shop/order; did you mean `@on`?"),
         ("/shop/sum", "no `sum` under /shop; there is one at /shop/order/sum"),
+        ("//whom | //sums", "did you mean `sum`?"),
         ("//order[who > '5']", "could not be compared"),
         ("//order[@on > 2020]", "put the year in quotes"),
     ] {

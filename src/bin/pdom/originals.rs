@@ -1,5 +1,6 @@
 //! Keeps a command from writing over what it reads, under whatever name.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,16 @@ fn handles(
 
 /// Refuses an `output` that is, or holds, one of the `inputs`.
 pub fn protect<'a>(inputs: impl Iterator<Item = &'a Path> + Clone, output: &Path) -> Result<()> {
+    // Which of these a document reads is known only once it has been read.
+    let is_dtd = |extension: &OsStr| {
+        ["dtd", "ent", "mod"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    if output.extension().is_some_and(is_dtd) && output.exists() {
+        let name = output.display();
+        return Err(refusal(format!(
+            "{name}: a DTD may be an input, and is never overwritten\nhelp: write somewhere else"
+        )));
+    }
     for written in handles(output, Handle::stdout) {
         let is_written = |input: &&Path| handles(input, Handle::stdin).any(|read| read == written);
         if let Some(input) = inputs.clone().find(is_written) {

@@ -1,12 +1,11 @@
 //! Following an expression through the path table, without reading a page.
 
 use super::automaton::PathSet;
-use super::probe::{Check, Probe};
 use super::step::{Predicate, Step};
 use super::term::{Op, Start, Term};
 use crate::format::node::NodeKind;
 use crate::format::paths::{PathId, PathTable};
-use crate::xpath::syntax::{Axis, Comparison, Function};
+use crate::xpath::syntax::{Axis, Function};
 
 /// One step, with the paths that it goes from and to.
 pub(crate) struct Stop<'a> {
