@@ -129,13 +129,18 @@ impl Tree {
             Some((found, page)) if *found == key => Some(Rc::clone(page)),
             _ => None,
         });
-        latest.ok().flatten().map_or_else(|| self.hold(number), Ok)
+        latest.ok().flatten().map_or_else(|| self.hold(number, Self::load), Ok)
+    }
+
+    /// Has this thread hold a [passing page](Self::passing_page), so that [`Self::page`] finds it.
+    pub fn hold_in_passing(&self, number: u32) -> Result<()> {
+        self.hold(number, Self::passing_page).map(drop)
     }
 
     #[inline(never)]
-    fn hold(&self, number: u32) -> Result<Held> {
+    fn hold(&self, number: u32, load: fn(&Self, u32) -> Result<Arc<Page>>) -> Result<Held> {
         let key = (self.serial, number);
-        let load = || self.load(number).map(Rc::new);
+        let load = || load(self, number).map(Rc::new);
         let holding = HELD.try_with(|held| {
             let mut held = held.borrow_mut();
             let found = held

@@ -137,37 +137,28 @@ impl Page {
         Some(())
     }
 
-    /// The kind of the next token is hard to predict, so the loop does not branch on it.
     fn link(&mut self, sequence: impl ExactSizeIterator<Item = u32>) -> Option<()> {
-        let descent = |code: &Code| {
-            isize::from(code.shape.markup == Markup::Start)
-                - isize::from(code.shape.markup == Markup::End)
-        };
-        let mut uses: Vec<_> = self.codes.iter().map(|code| (descent(code), 0)).collect();
-        let starts: usize = self
-            .codes
-            .iter()
-            .filter(|code| descent(code) > 0)
-            .map(|code| code.count as usize)
-            .sum();
-        let mut open: Vec<u32> =
-            (0..self.frame.outer.len() as u32).rev().map(|level| BEYOND | level).collect();
-        let mut top = open.len().checked_sub(1)?;
-        open.resize(open.len() + starts.min(sequence.len()) + 1, 0);
+        let mut uses: Vec<_> = self.codes.iter().map(|code| (code.shape.markup, 0)).collect();
         let mut tokens: Vec<Token> = Vec::with_capacity(sequence.len());
+        let mut open = BEYOND;
         for (code, at) in sequence.zip(0..) {
-            let (descent, rank) = uses.get_mut(code as usize)?;
-            let [parent, next, ..] = open.get_mut(top..)? else { return None };
-            tokens.push(Token { code, rank: *rank, parent: *parent, end: at });
-            (*rank, *next, top) = (*rank + 1, at, top.wrapping_add_signed(*descent));
-            match tokens
-                .get_mut(std::hint::select_unpredictable(*descent < 0, *parent, at) as usize)
-            {
-                Some(ended) => ended.end = at,
-                None => self.closers.push(at),
+            let (markup, rank) = uses.get_mut(code as usize)?;
+            tokens.push(Token { code, rank: *rank, parent: open, end: at });
+            *rank += 1;
+            match *markup {
+                Markup::Start => open = at,
+                Markup::End if open & BEYOND == 0 => {
+                    let start = &mut tokens[open as usize];
+                    (start.end, open) = (at, start.parent);
+                }
+                Markup::End => {
+                    self.closers.push(at);
+                    open += 1;
+                }
+                _ => {}
             }
         }
-        (self.tokens, self.last_open) = (tokens, *open.get(top)?);
+        (self.tokens, self.last_open) = (tokens, open);
 
         let left_open: Vec<_> = self.left_open().collect();
         let floor = self.frame.depth.checked_sub(self.closers.len() as u32)?;

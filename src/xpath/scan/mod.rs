@@ -37,6 +37,10 @@ const OPENING_PAGES: usize = 2;
 /// Fewer pages are read sooner than threads start.
 const WORTH_THREADS: usize = 6;
 
+/// A longer stretch bypasses the cache. It would only flush it, and pages that one thread makes
+/// and frees at once reuse memory that is still in the processor's.
+const PASSING_PAGES: usize = 12;
+
 /// One descent from one node.
 pub(crate) struct Scan<'s> {
     context: NodeRef<'s>,
@@ -187,17 +191,25 @@ impl Evaluator<'_> {
         let sweep = &Sweep { scan, driver, range, scope };
         let mut visits =
             visits(pages::to_read(self.tree, &scan.route, sweep.driver.as_ref(), pages));
-        let read = |evaluator: &Evaluator<'_>, visit: Visit, sink: &mut dyn Sink| {
-            if evaluator.run.cancelled.is_some_and(|cancelled| cancelled.load(Relaxed)) {
-                return Err(Halt::Enough);
-            }
-            evaluator.candidates(sweep, visit, sink)
-        };
+        let read =
+            |evaluator: &Evaluator<'_>, visit: Visit, is_passing: bool, sink: &mut dyn Sink| {
+                if evaluator.run.cancelled.is_some_and(|cancelled| cancelled.load(Relaxed)) {
+                    return Err(Halt::Enough);
+                }
+                // The last anchor of a page mostly runs into the next.
+                let touched = [visit.next.filter(|&next| next == visit.page + 1), Some(visit.page)];
+                for page in touched.into_iter().flatten().filter(|_| is_passing) {
+                    evaluator.tree.hold_in_passing(page)?;
+                }
+                evaluator.candidates(sweep, visit, sink)
+            };
         let opening = if self.threads > 1 { OPENING_PAGES } else { usize::MAX };
-        visits.by_ref().take(opening).try_for_each(|visit| read(self, visit?, sink))?;
+        for (count, visit) in visits.by_ref().take(opening).enumerate() {
+            read(self, visit?, count >= PASSING_PAGES, sink)?;
+        }
         let ahead: Vec<Visit> = visits.by_ref().take(WORTH_THREADS).collect::<Result<_>>()?;
         if ahead.len() < WORTH_THREADS {
-            return ahead.into_iter().try_for_each(|visit| read(self, visit, sink));
+            return ahead.into_iter().try_for_each(|visit| read(self, visit, false, sink));
         }
         // Tasks start short, so that the first results come at once and a short scan is shared out.
         let (mut visits, longest, threads) =
@@ -207,13 +219,13 @@ impl Evaluator<'_> {
                 visits.by_ref().take(longest.min(1 + number / threads)).collect();
             stretch.map(|stretch| Some(stretch).filter(|stretch| !stretch.is_empty())).transpose()
         });
-        let mut tasks = stretches.map(|stretch| {
-            stretch.map(|stretch| -> Task<'_> {
-                Box::new(move |evaluator, sink| {
-                    stretch.into_iter().try_for_each(|visit| read(evaluator, visit, sink))
-                })
+        let run = |stretch: Vec<Visit>| -> Task<'_> {
+            Box::new(move |evaluator, sink| {
+                let is_passing = stretch.len() >= PASSING_PAGES;
+                stretch.into_iter().try_for_each(|visit| read(evaluator, visit, is_passing, sink))
             })
-        });
+        };
+        let mut tasks = stretches.map(|stretch| stretch.map(run));
         sink.spread(self, &mut tasks)
     }
 }
