@@ -160,19 +160,25 @@ fn no_read_error_is_swallowed() {
 
 #[test]
 fn no_write_error_is_swallowed() {
-    for calls in 0.. {
-        let fuse = Arc::new(AtomicI64::new(calls));
-        let faulty =
-            Box::new(Faulty { engine: engine::temporary(1 << 20), fuse: Arc::clone(&fuse) });
-        let outcome = ImportOptions::new().page_bytes(4000).write(
-            sample(3000),
-            faulty,
-            Effort::None,
-            &"a store",
-        );
-        match outcome {
-            Ok(_) => return assert!(fuse.load(Relaxed) >= 0 && calls > 5),
-            Err(error) => assert_eq!(error.to_string(), "cannot write a store: injected"),
+    for threads in [1, 3] {
+        let write = |calls| {
+            let faulty = Faulty {
+                engine: engine::temporary(1 << 20),
+                fuse: Arc::new(AtomicI64::new(calls)),
+            };
+            let (fuse, options) = (Arc::clone(&faulty.fuse), ImportOptions::new().threads(threads));
+            let outcome = options.page_bytes(4000).write(
+                sample(3000),
+                Box::new(faulty),
+                Effort::None,
+                &"a store",
+            );
+            (outcome.err().map(|error| error.to_string()), calls - fuse.load(Relaxed))
+        };
+        let (error, calls) = write(i64::MAX);
+        assert!(error.is_none() && calls > 5);
+        for failing in 0..calls {
+            assert_eq!(write(failing).0.as_deref(), Some("cannot write a store: injected"));
         }
     }
 }

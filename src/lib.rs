@@ -26,6 +26,7 @@
 //! | Query it | [`Node::select`], [`XPath`] |
 //! | Fill your own types | [`Node::deserialize`] |
 //! | Write results, or a table of records | [`Printer`], [`Extract`] |
+//! | Cut it into parts, or see its paths | [`Parts`], [`Document::outline`] |
 //! | Read XML once, with no store | [`ImportOptions::records`] |
 
 mod budget;

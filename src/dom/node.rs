@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::document::Document;
 use super::iter::{Iter, Nodes};
-use super::test::Test;
+use super::test::{ANY_NODE, Test};
 use super::tree::{Tree, outside_window};
 use super::walk::nth;
 use super::walks::{Route, Walk};
@@ -144,14 +144,13 @@ impl<'d> Node<'d> {
     #[doc = example!("<a>one<b/></a>", "assert_eq!(doc.root().first_child()?.unwrap().text()?, \"one\");")]
     #[inline]
     pub fn first_child(self) -> Result<Option<Self>> {
-        self.whole()?.first(|node, visit| self.tree().children(node, &Test::ANY_NODE, visit))
+        self.whole()?.first(|node, visit| self.tree().children(node, &ANY_NODE, visit))
     }
 
     /// The last child of any kind.
     #[doc = example!("<a>one<b/></a>", "assert_eq!(doc.root().last_child()?.unwrap().name()?, \"b\");")]
     pub fn last_child(self) -> Result<Option<Self>> {
-        self.whole()?
-            .first(|node, visit| self.tree().children_backward(node, &Test::ANY_NODE, visit))
+        self.whole()?.first(|node, visit| self.tree().children_backward(node, &ANY_NODE, visit))
     }
 
     /// The next child of this node's parent.
@@ -159,14 +158,14 @@ impl<'d> Node<'d> {
     #[inline]
     pub fn next_sibling(self) -> Result<Option<Self>> {
         self.among_siblings()?
-            .first(|node, visit| self.tree().following_siblings(node, &Test::ANY_NODE, visit))
+            .first(|node, visit| self.tree().following_siblings(node, &ANY_NODE, visit))
     }
 
     /// The previous child of this node's parent.
     #[doc = example!("<a><b/><c/></a>", "assert_eq!(doc.root().child(\"c\")?.unwrap().prev_sibling()?, doc.root().child(\"b\")?);")]
     pub fn prev_sibling(self) -> Result<Option<Self>> {
         self.among_siblings()?
-            .first(|node, visit| self.tree().preceding_siblings(node, &Test::ANY_NODE, visit))
+            .first(|node, visit| self.tree().preceding_siblings(node, &ANY_NODE, visit))
     }
 
     /// The first child element with this name.
@@ -200,7 +199,7 @@ impl<'d> Node<'d> {
     /// The children of every kind.
     #[doc = example!("<a>one<b/><!--two--></a>", "assert_eq!(doc.root().child_nodes().count()?, 3);")]
     pub fn child_nodes(self) -> Nodes<'d> {
-        Iter::new(Walk::new(self, Route::Children, Test::ANY_NODE))
+        Iter::new(Walk::new(self, Route::Children, ANY_NODE.clone()))
     }
 
     /// The elements with this name at any depth below this node, in document order.
@@ -212,13 +211,13 @@ impl<'d> Node<'d> {
     /// The parent, its parent, and so on up to the document node.
     #[doc = example!("<a><b/></a>", "assert_eq!(doc.root().child(\"b\")?.unwrap().ancestors().count()?, 2);")]
     pub fn ancestors(self) -> Nodes<'d> {
-        Iter::new(Walk::new(self, Route::Ancestors, Test::ANY_NODE))
+        Iter::new(Walk::new(self, Route::Ancestors, ANY_NODE.clone()))
     }
 
     /// The attributes, as nodes, in the order they are written.
     #[doc = example!("<a b='1'/>", "let b = doc.root().attributes().next().unwrap()?;", "assert_eq!((b.name()?, b.text()?), (\"b\".into(), \"1\".into()));")]
     pub fn attributes(self) -> Nodes<'d> {
-        Iter::new(Walk::new(self, Route::Attributes, Test::ANY_NODE))
+        Iter::new(Walk::new(self, Route::Attributes, ANY_NODE.clone()))
     }
 
     /// XPath's string value: for an element, all the text below it. One too long for the memory

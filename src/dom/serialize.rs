@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::scope::Binding;
-use super::test::Test;
+use super::test::{ANY_NODE, Test};
 use super::tree::Tree;
 use crate::error::{Flow, Halt, Result, halted};
 use crate::format::escape::escape_attribute;
@@ -50,7 +50,7 @@ impl Tree {
             NodeKind::Comment | NodeKind::Instruction => self.write_markup(node, &[], out),
             NodeKind::Document => {
                 let mut separator: &[u8] = b"";
-                let flow = self.children(node, &Test::ANY_NODE, &mut |child| {
+                let flow = self.children(node, &ANY_NODE, &mut |child| {
                     out.write_all(std::mem::replace(&mut separator, b"\n"))?;
                     Ok(self.write_markup(child, &[], out)?)
                 });

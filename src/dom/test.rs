@@ -42,8 +42,9 @@ pub(crate) struct Test<'a> {
     pub names: Names<'a>,
 }
 
+pub(crate) static ANY_NODE: Test<'static> = Test::of_kinds(u8::MAX);
+
 impl<'a> Test<'a> {
-    pub const ANY_NODE: Self = Self::of_kinds(u8::MAX);
     pub const ELEMENTS: Self = Self::of_kinds(1 << NodeKind::Element as u8);
     pub const TEXT: Self = Self::of_kinds(1 << NodeKind::Text as u8);
 

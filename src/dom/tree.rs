@@ -76,7 +76,9 @@ pub(crate) struct Stored {
 impl Tree {
     fn new(catalog: Arc<Catalog>, budget: Budget, pages: u32, backing: Backing) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let (serial, layouts) = (SERIAL.fetch_add(1, Relaxed), Cache::new(budget.buffer()));
+        let serial = SERIAL.fetch_add(1, Relaxed);
+        // Each thread is at a node's first page or its last.
+        let layouts = Cache::new(budget.buffer()).keeping(budget.threads.saturating_mul(2));
         Self { catalog, budget, pages, serial, backing, layouts }
     }
 

@@ -11,6 +11,7 @@ use crate::format::catalog::Catalog;
 use crate::format::codec::Effort;
 use crate::index::writer::IndexWriter;
 use crate::source::{self, Input};
+use crate::store::background::Background;
 use crate::store::directory_writer::DirectoryWriter;
 use crate::store::engine::{self, Finished, Reader, Writer};
 use crate::store::log::LogWriter;
@@ -94,6 +95,8 @@ impl ImportOptions {
         effort: Effort,
         name: &dyn std::fmt::Display,
     ) -> Result<(Catalog, Finished)> {
+        let engine =
+            if self.budget()?.threads > 2 { Box::new(Background::new(engine)?) } else { engine };
         let (mut log, mut directory) = (LogWriter::new(engine, effort), DirectoryWriter::default());
         let mut index = self.index.then_some(IndexWriter::new(self.budget()?));
         let failed = |error: Error| error.about(format!("cannot write {name}"));

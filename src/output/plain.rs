@@ -5,7 +5,7 @@
 use std::io::Write;
 
 use super::buffer::Buffer;
-use crate::dom::test::Test;
+use crate::dom::test::ANY_NODE;
 use crate::error::{Error, ErrorKind, Flow, Result, halted};
 use crate::format::escape::escape_attribute;
 use crate::format::node::{NodeKind, NodeRef};
@@ -73,7 +73,7 @@ impl Html<'_, '_> {
         let tree = self.evaluator.tree;
         let mut visit = |child: NodeRef<'_>| self.node(child, depth + 1);
         let visit: &mut dyn FnMut(NodeRef<'_>) -> Flow = &mut visit;
-        tree.children(parent, &Test::ANY_NODE, visit)
+        tree.children(parent, &ANY_NODE, visit)
     }
 
     fn element(&mut self, element: NodeRef<'_>, depth: usize) -> Flow {

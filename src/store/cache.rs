@@ -9,6 +9,7 @@ use crate::error::Result;
 
 pub(crate) struct Cache<K, V> {
     capacity: usize,
+    fewest: usize,
     state: Mutex<State<K, V>>,
 }
 
@@ -19,7 +20,16 @@ struct State<K, V> {
 
 impl<K: Hash + Eq, V> Cache<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, state: Mutex::new(State { entries: LruCache::unbounded(), bytes: 0 }) }
+        Self {
+            capacity,
+            fewest: 0,
+            state: Mutex::new(State { entries: LruCache::unbounded(), bytes: 0 }),
+        }
+    }
+
+    /// Keeps so many entries whatever their size, for values that are asked for again and again.
+    pub fn keeping(self, fewest: usize) -> Self {
+        Self { fewest, ..self }
     }
 
     fn lock(&self) -> MutexGuard<'_, State<K, V>> {
@@ -43,6 +53,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         let replaced = state.entries.put(key, (Arc::clone(&value), bytes));
         state.bytes = state.bytes + bytes - replaced.map_or(0, |(_, bytes)| bytes);
         while state.bytes > self.capacity
+            && state.entries.len() > self.fewest
             && let Some((_, (old, bytes))) = state.entries.pop_lru()
         {
             state.bytes -= bytes;
@@ -63,5 +74,14 @@ mod tests {
             cache.get_or_load(key, || Ok((key, bytes))).unwrap();
         }
         assert_eq!([1, 2, 3].map(|key| cache.get(&key).is_some()), [true, false, true]);
+    }
+
+    #[test]
+    fn the_fewest_stay_however_large() {
+        let cache = Cache::new(10).keeping(2);
+        for key in 1..=3 {
+            cache.get_or_load(key, || Ok((key, 40))).unwrap();
+        }
+        assert_eq!([1, 2, 3].map(|key| cache.get(&key).is_some()), [false, true, true]);
     }
 }

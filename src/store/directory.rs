@@ -102,13 +102,9 @@ fn inconsistent() -> Error {
 
 impl Directory {
     pub fn new(log: Arc<dyn Log>, top: Extent, pages: u32, cache_bytes: usize) -> Self {
-        Self {
-            log,
-            top,
-            pages,
-            branches: Cache::new(cache_bytes),
-            bounds: Cache::new(cache_bytes / 2),
-        }
+        let levels = height(pages) as usize;
+        let (branches, bounds) = (Cache::new(cache_bytes), Cache::new(cache_bytes / 2));
+        Self { log, top, pages, branches: branches.keeping(levels), bounds: bounds.keeping(1) }
     }
 
     pub fn top(&self) -> Result<Level> {

@@ -26,7 +26,7 @@ pub(crate) trait Reader: Send + Sync {
     }
 }
 
-pub(crate) trait Writer {
+pub(crate) trait Writer: Send {
     fn put(&mut self, key: u64, value: &[u8]) -> Result<()>;
 
     /// Makes the store whole under its name, or gives back a store that has none.

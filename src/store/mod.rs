@@ -1,5 +1,6 @@
 //! Keeping bytes: the engines, the log laid over them, the directory and the caches.
 
+pub(crate) mod background;
 pub(crate) mod cache;
 pub(crate) mod directory;
 pub(crate) mod directory_writer;

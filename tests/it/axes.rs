@@ -149,6 +149,8 @@ fn a_union_is_the_nodes_of_its_paths() {
         "*/_[last()]/..",
         "//c/following-sibling::_[not(@k)]",
         "//*/@_",
+        "//_/_/..",
+        "//_[_]",
     ] {
         let paths = ["a", "b", "id"].map(|name| frame.replace('_', name));
         let mut wanted: Vec<_> = paths.iter().flat_map(|path| select(path)).collect();

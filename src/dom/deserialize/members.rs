@@ -11,7 +11,7 @@ use super::fault::Fault;
 use super::group::Group;
 use super::value::{Choice, Value};
 use super::{TEXT, VALUE};
-use crate::dom::test::Test;
+use crate::dom::test::{ANY_NODE, Test};
 use crate::error::{Result, halted};
 use crate::format::escape::is_space;
 use crate::format::node::{NodeKind, NodeRef};
@@ -57,7 +57,7 @@ impl<'a> Members<'a> {
             self.add_named("@", attribute, false);
         }
         let (tree, mut text, mut has_elements) = (self.element.node.tree(), String::new(), false);
-        let test = if reads_text { Test::ANY_NODE } else { Test::ELEMENTS };
+        let test = if reads_text { ANY_NODE.clone() } else { Test::ELEMENTS };
         halted(tree.children(node, &test, &mut |child: NodeRef<'_>| {
             match child.kind() {
                 NodeKind::Text => text.push_str(&tree.string(child)?),

@@ -5,7 +5,7 @@ use super::axes::until;
 use super::item::{ItemRef, Scope};
 use super::sink::{Producer, Sink};
 use super::sorter::Sorter;
-use crate::dom::test::Test;
+use crate::dom::test::ANY_NODE;
 use crate::error::{Flow, Halt, Result, halted};
 use crate::format::id::NodeId;
 use crate::format::node::{NodeKind, NodeRef};
@@ -166,7 +166,7 @@ impl Evaluator<'_> {
             offer(earlier)?;
             // Walking every sibling is what makes the walk stop at `node`, wanted or not.
             until(
-                |visit| self.tree.following_siblings(earlier, &Test::ANY_NODE, visit),
+                |visit| self.tree.following_siblings(earlier, &ANY_NODE, visit),
                 |id| id >= node.id(),
                 &mut offer,
             )

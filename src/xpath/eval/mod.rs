@@ -18,6 +18,7 @@ mod sequences;
 pub(crate) mod sink;
 mod sorter;
 mod text;
+mod union;
 
 use std::cell::RefCell;
 use std::rc::Rc;

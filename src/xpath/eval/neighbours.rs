@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::Evaluator;
 use super::axes::{Visitor, until};
 use super::item::{ItemRef, Scope};
-use crate::dom::test::Test;
+use crate::dom::test::ANY_NODE;
 use crate::dom::walk::nth;
 use crate::error::{Flow, Halt, Result};
 use crate::format::id::NodeId;
@@ -130,7 +130,7 @@ impl Evaluator<'_> {
             Axis::FollowingSibling => tree.following_siblings(from, test, visit),
             // Every sibling is walked, so that the walk stops at the range's start, wanted or not.
             _ => until(
-                |visit| tree.preceding_siblings(from, &Test::ANY_NODE, visit),
+                |visit| tree.preceding_siblings(from, &ANY_NODE, visit),
                 |id| id < range.start,
                 &mut |node| self.offer(node, test, visit),
             ),

@@ -3,7 +3,6 @@
 use super::Evaluator;
 use super::item::{Focus, ItemRef, Scope};
 use super::sink::{Any, Counter, Sink, Through};
-use super::sorter::Sorter;
 use crate::error::{Flow, Halt, Result, halted};
 use crate::number::is_space;
 use crate::xpath::plan::term::{Kind, Once, Op, Term};
@@ -27,11 +26,7 @@ impl Evaluator<'_> {
             Op::Call(Function::Current, _) => sink.item(ItemRef::Node(focus.scope.current)),
             Op::Filter(input, predicates) => self.filtered(input, predicates, focus, sink),
             Op::Sequence(terms) => terms.iter().try_for_each(|term| self.each(term, focus, sink)),
-            Op::Union(terms) => {
-                let mut sorter = Sorter::new(self.tree);
-                terms.iter().try_for_each(|term| self.each(term, focus, &mut sorter))?;
-                sorter.finish(sink)
-            }
+            Op::Union(terms) => self.union(terms, focus, sink),
             Op::If(terms) => {
                 self.each(&terms[if self.boolean(&terms[0], focus)? { 1 } else { 2 }], focus, sink)
             }

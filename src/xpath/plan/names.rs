@@ -3,7 +3,7 @@
 use super::compile::Compiler;
 use super::step::Predicate;
 use super::term::{Count, Kind, Op, Term, Uses};
-use crate::dom::test::{Names, Test};
+use crate::dom::test::{ANY_NODE, Names, Test};
 use crate::error::Result;
 use crate::format::catalog::XML_NAMESPACE;
 use crate::format::node::NodeKind;
@@ -18,7 +18,7 @@ impl Compiler<'_> {
             _ => NodeKind::Element,
         };
         let (prefix, local) = match &step.test {
-            NodeTest::Node => return Ok((Test::ANY_NODE, None)),
+            NodeTest::Node => return Ok((ANY_NODE.clone(), None)),
             NodeTest::Text => return Ok((Test::new(NodeKind::Text, Names::Any), None)),
             NodeTest::Comment => return Ok((Test::new(NodeKind::Comment, Names::Any), None)),
             NodeTest::Instruction(target) => {

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use super::probe::{self, Clause};
 use super::route::Routes;
 use super::term::{Kind, Op, Start, Term, Uses};
-use crate::dom::test::{Names, Test};
+use crate::dom::test::{ANY_NODE, Names, Test};
 use crate::format::node::NodeKind;
 use crate::number;
 use crate::xpath::syntax::{Axis, Comparison, Function};
@@ -205,7 +205,7 @@ impl Step {
     }
 
     fn is_any(&self, axis: Axis) -> bool {
-        self.to.axis == axis && self.to.test == Test::ANY_NODE && self.predicates.is_empty()
+        self.to.axis == axis && self.to.test == ANY_NODE && self.predicates.is_empty()
     }
 }
 
