@@ -87,11 +87,11 @@ impl LocalPaths {
         added
     }
 
-    /// The key of the name of the element above `path`'s, or 0 if that is outer.
-    pub fn parent_key(&self, path: u32) -> u64 {
+    /// The path above `path`, unless that is itself outer.
+    pub fn parent(&self, path: u32) -> Option<&LocalPath> {
         match self[path].anchor {
-            Anchor::Outer(_) => 0,
-            Anchor::Element { parent } | Anchor::Attribute { parent } => self[parent].name_key,
+            Anchor::Outer(_) => None,
+            Anchor::Element { parent } | Anchor::Attribute { parent } => Some(&self[parent]),
         }
     }
 

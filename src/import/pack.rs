@@ -8,6 +8,7 @@ use super::tokenize::Structure;
 use crate::error::Result;
 use crate::format::codec::{self, Packer};
 use crate::format::column::NUL;
+use crate::format::paths::Traits;
 use crate::format::record::{Head, code_width};
 use crate::xml::Piece;
 
@@ -92,17 +93,21 @@ fn gather(strips: &Strips<'_>, strip: &Strip, out: &mut Vec<u8>) {
     }
 }
 
-/// The strips of each column: those with one name and one parent's name. Small columns come
-/// first, where reading the head has fetched them already.
+/// The strips of each column: those with one name and one parent's name, or all running text,
+/// which reads alike and is read together. Small columns come first, where reading the head has
+/// fetched them already.
 fn columns(structure: &Structure, strips: &Strips<'_>) -> Vec<Vec<u32>> {
     let mut numbers = HashMap::default();
     let mut sizes = Vec::new();
     let mut kind_of = |strip: &Strip| {
-        let names = (structure.paths.parent_key(strip.path), structure.paths[strip.path].name_key);
-        // Running text reads alike wherever its element is.
-        let names =
-            if matches!(strip.role, Role::Lead | Role::Aside) { (0, names.1) } else { names };
-        let kind = *numbers.entry((strip.role, names)).or_insert(sizes.len());
+        let (paths, parent) = (&structure.paths, structure.paths.parent(strip.path));
+        let is_running_text = match strip.role {
+            Role::Lead | Role::Aside => true,
+            Role::Leaf => parent.is_some_and(|parent| parent.traits.has(Traits::HAS_TEXT)),
+            Role::Attribute => false,
+        };
+        let names = (strip.role, parent.map(|parent| parent.name_key), paths[strip.path].name_key);
+        let kind = *numbers.entry((!is_running_text).then_some(names)).or_insert(sizes.len());
         sizes.resize(sizes.len().max(kind + 1), 0);
         sizes[kind] += strip.bytes as usize + strips.spans(strip).len();
         kind
