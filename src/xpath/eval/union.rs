@@ -1,14 +1,14 @@
 //! Unions.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
 use super::item::{Focus, ItemRef};
 use super::sink::Sink;
 use super::sorter::Sorter;
 use super::{Evaluator, Run};
-use crate::error::{Flow, Halt, Result};
+use crate::error::{Flow, Halt, Result, halted};
 use crate::format::id::NodeId;
 use crate::parallel::STACK_BYTES;
 use crate::xpath::plan::term::{Op, Start, Term};
@@ -16,10 +16,11 @@ use crate::xpath::plan::term::{Op, Start, Term};
 /// Paths over fewer pages are sorted sooner than threads start.
 const WORTH_THREADS: u32 = 64;
 
-/// Each has a scan's threads and pages.
+/// Each has a thread, its pages and perhaps a sorter.
 const MOST_STREAMS: usize = 3;
 
-const QUEUED_NODES: usize = 8192;
+const LONGEST_BATCH: usize = 2048;
+const BATCHES_AHEAD: usize = 4;
 
 impl Evaluator<'_> {
     pub(super) fn union(&self, terms: &[Term], focus: Focus<'_>, sink: &mut dyn Sink) -> Flow {
@@ -50,40 +51,49 @@ impl Evaluator<'_> {
 
     /// Runs the paths side by side, so that the first node comes as soon as each has found one.
     fn merge_streams(&self, terms: &[Term], focus: Focus<'_>, sink: &mut dyn Sink) -> Flow {
-        let (cancelled, threads) = (AtomicBool::new(false), self.threads);
+        let (cancelled, threads) = (AtomicBool::new(false), self.threads / terms.len());
         let run = Run { cancelled: Some(&cancelled), ..self.run };
         thread::scope(|scope| {
             let start = |term| {
-                let (sender, nodes) = sync_channel(QUEUED_NODES);
-                let produce = move || {
-                    let mut send = |item: ItemRef<'_>| {
-                        sender.send(Ok(item.node()?.id())).map_err(|_| Halt::Enough)
-                    };
-                    if let Err(Halt::Failed(error)) =
-                        Evaluator::of_run(run, threads).each(term, focus, &mut send)
-                    {
-                        sender.send(Err(error)).ok();
-                    }
-                };
-                thread::Builder::new()
-                    .stack_size(STACK_BYTES)
-                    .spawn_scoped(scope, produce)
-                    .map(|_| nodes)
+                let (sender, batches) = sync_channel(BATCHES_AHEAD);
+                let produce =
+                    move || Evaluator::of_run(run, threads.max(1)).send_nodes(term, focus, &sender);
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, produce)?;
+                Ok(batches.into_iter().flatten())
             };
-            let streams = terms.iter().map(start).collect::<Result<Vec<_>, _>>();
-            let flow =
-                streams.map_err(Halt::from).and_then(|streams| self.merge_in_order(&streams, sink));
+            let streams = terms.iter().map(start).collect::<Result<Vec<_>, Halt>>();
+            let flow = streams.and_then(|streams| self.merge_in_order(streams, sink));
             cancelled.store(true, Relaxed);
             flow
         })
     }
 
-    fn merge_in_order(&self, streams: &[Receiver<Result<NodeId>>], sink: &mut dyn Sink) -> Flow {
-        let next = |stream: &Receiver<_>| stream.recv().unwrap_or(Ok(NodeId::END));
-        let mut heads = streams.iter().map(next).collect::<Result<Vec<NodeId>>>()?;
+    /// Batches start with one node, so that the first comes at once.
+    fn send_nodes(&self, term: &Term, focus: Focus<'_>, sender: &SyncSender<Vec<Result<NodeId>>>) {
+        let (mut batch, mut size) = (Vec::new(), 1);
+        let flow = self.each(term, focus, &mut |item: ItemRef<'_>| {
+            batch.push(Ok(item.node()?.id()));
+            if batch.len() == size {
+                size = LONGEST_BATCH.min(2 * size);
+                sender.send(std::mem::take(&mut batch)).map_err(|_| Halt::Enough)?;
+            }
+            Ok(())
+        });
+        batch.extend(halted(flow).err().map(Err));
+        sender.send(batch).ok();
+    }
+
+    fn merge_in_order(
+        &self,
+        mut streams: Vec<impl Iterator<Item = Result<NodeId>>>,
+        sink: &mut dyn Sink,
+    ) -> Flow {
+        let next = |stream: &mut _| Iterator::next(stream).unwrap_or(Ok(NodeId::END));
+        let mut heads = streams.iter_mut().map(next).collect::<Result<Vec<NodeId>>>()?;
         while let Some(least) = heads.iter().copied().min().filter(|&least| least != NodeId::END) {
             self.tree.with_node(least, |node| sink.item(ItemRef::Node(node)))?;
-            for (head, stream) in heads.iter_mut().zip(streams).filter(|(head, _)| **head == least)
+            for (head, stream) in
+                heads.iter_mut().zip(&mut streams).filter(|(head, _)| **head == least)
             {
                 *head = next(stream)?;
             }
