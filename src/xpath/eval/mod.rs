@@ -1,6 +1,6 @@
 //! The meaning of the language.
 //!
-//! Evaluation pushes: [`Evaluator::each`] hands every item to a [`Sink`](sink::Sink) as it is
+//! Evaluation pushes: [`Evaluator::each`] hands every item to a [`Sink`] as it is
 //! found, in order and borrowed from its page, and the sink may stop it at any time.
 
 mod aggregates;
