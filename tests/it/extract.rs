@@ -100,7 +100,7 @@ fn formulas_are_guarded_and_counted_but_numbers_are_not() {
     assert_eq!(&csv[..start.len()], start);
     assert!(report.notes[0].contains(" 9 cells"), "{report:?}");
     let (_, report) = both_ways(&extract.limit(2), &ImportOptions::new(), &xml);
-    assert!(report.notes[0].contains(" 3 cells"), "{report:?}");
+    assert!(report.notes[0].contains(" 2 cells"), "{report:?}");
 }
 
 #[test]
