@@ -21,6 +21,12 @@ pub(crate) fn parse_strict(text: &str) -> Option<f64> {
     parse(text).filter(|_| !text.contains(['e', 'E']))
 }
 
+/// Whether `byte` can be part of a number, the whitespace around it aside.
+#[inline]
+pub(crate) fn is_numeric(byte: u8) -> bool {
+    b"0123456789.+-eE".contains(&byte)
+}
+
 /// Whether `c` is whitespace to XML and XPath.
 #[inline]
 pub(crate) fn is_space(c: char) -> bool {

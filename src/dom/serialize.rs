@@ -122,7 +122,7 @@ impl Tree {
             if unused.is_empty() { Err(Halt::Enough) } else { Ok(()) }
         };
         let subtree = element.id()..self.end_of(element)?;
-        halted(self.nodes_in(element.page, subtree, &Test::elements("*"), &mut note_names))?;
+        halted(self.nodes_in(element.page, subtree, &Test::ELEMENTS, &mut note_names))?;
         Ok(used)
     }
 }

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::ops::Range;
 
-use super::test::{Names, Test};
+use super::test::Test;
 use super::tree::Tree;
 use super::walk::nth;
 use crate::error::{Result, halted};
 use crate::format::id::{NodeId, slot};
-use crate::format::node::{NodeKind, NodeRef};
+use crate::format::node::NodeRef;
 use crate::format::page::Page;
 use crate::format::shape::{Lead, Markup, Shape};
 use crate::store::directory::Counted;
@@ -129,7 +129,7 @@ impl Tree {
                 .filter(|&id| page.find(id).is_some()),
         );
         if at == 0 && page.frame.continues_text && page.frame.depth > 0 {
-            let (text, before) = (Test::new(NodeKind::Text, Names::Any), NodeId::DOCUMENT..id(0));
+            let (text, before) = (Test::TEXT, NodeId::DOCUMENT..id(0));
             if let Counted::Found(start) =
                 nth(0, |visit| self.nodes_in_backward(before, &text, visit))?
             {
@@ -139,7 +139,7 @@ impl Tree {
         let shape = shape_at(&page, at);
         if (shape.lead, shape.markup) == (Lead::None, Markup::Nothing) {
             // Empty CDATA sections may be the start of a text node on a later page.
-            let (text, after) = (Test::new(NodeKind::Text, Names::Any), id(0)..NodeId::END);
+            let (text, after) = (Test::TEXT, id(0)..NodeId::END);
             candidates.extend(nth(0, |visit| self.nodes_in(&page, after, &text, visit))?.found());
         }
         for candidate in candidates {

@@ -68,7 +68,7 @@ impl Survey {
         {
             return;
         }
-        let numeric = |byte: &u8| is_space(*byte) || b"0123456789.+-eE".contains(byte);
+        let numeric = |byte: &u8| is_space(*byte) || number::is_numeric(*byte);
         if value.len() > KEY_BYTES && value.as_bytes()[..KEY_BYTES].iter().all(numeric) {
             self.add_unknown(path, keys);
         } else if let Some(number) = number::parse(value) {

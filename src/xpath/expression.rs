@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::eval::Evaluator;
-use super::eval::item::{Focus, ItemRef, Scope};
+use super::eval::item::{Focus, ItemRef, NOT_NODES, Scope};
 use super::plan::term::{Kind, Program, Term};
 use super::plan::value::Owned;
 use super::plan::{self, Bindings};
@@ -182,10 +182,7 @@ impl XPath {
         program.require_nodes()?;
         Ok(pull::results(program, context, |context, item| match item {
             Owned::Node(id) => Ok(context.at(id)),
-            _ => Err(Error::new(
-                ErrorKind::XPath,
-                "the expression gives a value where nodes are needed",
-            )),
+            _ => Err(Error::new(ErrorKind::XPath, NOT_NODES)),
         }))
     }
 
@@ -296,11 +293,7 @@ impl Program {
     pub(crate) fn require_nodes(&self) -> Result<()> {
         match self.term.kind {
             Kind::Node | Kind::Any => Ok(()),
-            _ => Err(Error::xpath(
-                &self.source,
-                self.term.span.clone(),
-                "the expression gives a value where nodes are needed",
-            )),
+            _ => Err(Error::xpath(&self.source, self.term.span.clone(), NOT_NODES)),
         }
     }
 

@@ -7,6 +7,8 @@ use crate::number;
 use crate::xpath::plan::term::Program;
 use crate::xpath::plan::value::Owned;
 
+pub(crate) const NOT_NODES: &str = "the expression gives a value where nodes are needed";
+
 #[derive(Clone, Copy)]
 pub(crate) enum ItemRef<'a> {
     Node(NodeRef<'a>),
@@ -20,10 +22,7 @@ impl<'a> ItemRef<'a> {
     pub fn node(self) -> Result<NodeRef<'a>> {
         match self {
             Self::Node(node) => Ok(node),
-            _ => Err(Error::new(
-                ErrorKind::XPath,
-                "the expression gives a value where nodes are needed",
-            )),
+            _ => Err(Error::new(ErrorKind::XPath, NOT_NODES)),
         }
     }
 

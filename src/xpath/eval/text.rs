@@ -6,7 +6,7 @@ use super::Evaluator;
 use super::item::{ItemRef, Scope};
 use crate::error::{Halt, Result, halted};
 use crate::format::node::{NodeRef, Written};
-use crate::number::is_space;
+use crate::number::{is_numeric, is_space};
 use crate::xpath::plan::term::Needle;
 
 /// This much of a value nearly always shows that it is no number.
@@ -38,8 +38,7 @@ impl Evaluator<'_> {
     pub(super) fn comparable<'a>(&self, node: NodeRef<'a>, enough: usize) -> Result<Cow<'a, str>> {
         let enough = enough.max(NUMBER_BYTES);
         let start = self.tree.string_start(node, enough)?;
-        let numeric = |byte: u8| b"0123456789.+-eE".contains(&byte);
-        if start.len() > enough && start.trim_matches(is_space).bytes().all(numeric) {
+        if start.len() > enough && start.trim_matches(is_space).bytes().all(is_numeric) {
             self.tree.string(node)
         } else {
             Ok(start)

@@ -19,7 +19,7 @@ impl Compiler<'_> {
         };
         let (prefix, local) = match &step.test {
             NodeTest::Node => return Ok((ANY_NODE.clone(), None)),
-            NodeTest::Text => return Ok((Test::new(NodeKind::Text, Names::Any), None)),
+            NodeTest::Text => return Ok((Test::TEXT, None)),
             NodeTest::Comment => return Ok((Test::new(NodeKind::Comment, Names::Any), None)),
             NodeTest::Instruction(target) => {
                 return Ok((

@@ -72,7 +72,7 @@ impl Place {
             (Axis::Attribute, Names::Exactly(key, name)) if to.test.wants(NodeKind::Attribute) => {
                 end = End::Attribute(*key, name.to_string())
             }
-            (Axis::Child, _) if to.test == Test::new(NodeKind::Text, Names::Any) => end = End::Text,
+            (Axis::Child, _) if to.test == Test::TEXT => end = End::Text,
             (axis, _) if axis.descends() && to.test.is_of_containers() => moves.push(to.clone()),
             _ => return None,
         }

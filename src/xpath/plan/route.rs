@@ -80,8 +80,8 @@ impl Descent {
         let order = if by_children || (anchors.is_exact() && anchors.ids.len() <= 1) {
             Order::Level
         } else {
-            let below = anchors
-                .descend(table, &[Move { axis: Axis::Descendant, test: Test::elements("*") }]);
+            let below =
+                anchors.descend(table, &[Move { axis: Axis::Descendant, test: Test::ELEMENTS }]);
             if anchors.is_exact() && !anchors.ids.iter().any(|&id| below.contains(id)) {
                 Order::Flat
             } else {
